@@ -1,0 +1,1 @@
+"""Cleaning, preprocessing, windows and scripts: pure functions of one text."""
