@@ -1,0 +1,51 @@
+"""Run a transformer member's int8 graph on the CPU, with ONNX Runtime."""
+
+import os
+from concurrent.futures import Executor
+from pathlib import Path
+
+import numpy as np
+
+from hptclassify.ensemble.batching import batches
+from hptclassify.ensemble.weights import Tensors, Vectors
+from hptclassify.labels import LABELS
+
+# Official builds report usage to Microsoft unless this is set before the import.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+import onnxruntime
+
+onnxruntime.disable_telemetry_events()
+
+_TOKEN_BUDGET = 256  # a batch's activations stay in the core's own cache
+
+
+def graph_dtype(name: str, tensor: np.ndarray) -> type:
+    """The head runs in float64: its kernels add in an order that depends on the batch, and this hides that."""
+    return np.int8 if tensor.dtype == np.int8 else np.float32 if name.startswith("encoder.") else np.float64
+
+
+class Int8Network:
+    """Each batch runs on one thread, and `pool` runs several at once. That beats splitting small matrices."""
+
+    def __init__(self, graph: Path, tensors: Tensors, vectors: Vectors, pool: Executor) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 4
+        options.enable_mem_pattern = False
+        options.enable_cpu_mem_arena = False
+        arrays = [tensor.astype(graph_dtype(name, tensor), copy=False) for name, tensor in tensors.items()]
+        values = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in arrays]
+        options.add_external_initializers(list(tensors), values)
+        self.session = onnxruntime.InferenceSession(graph.read_bytes(), options, ["CPUExecutionProvider"])
+        self.vectors, self.pool = vectors, pool
+
+    def logits(self, sequences: list[list[int]]) -> np.ndarray:
+        logits = np.empty((len(sequences), len(LABELS)), np.float32)
+
+        def run(batch: list[int]) -> None:
+            vectors = self.vectors.look_up(np.array([sequences[index] for index in batch]))
+            logits[batch] = self.session.run(None, {"vectors": vectors})[0]
+
+        longest_first = list(batches([len(ids) for ids in sequences], _TOKEN_BUDGET, padding=False))[::-1]
+        list(self.pool.map(run, longest_first))
+        return logits

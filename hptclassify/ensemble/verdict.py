@@ -1,0 +1,35 @@
+"""What is asked of an ensemble, and what it answers."""
+
+from msgspec import Struct
+
+from hptclassify.errors import UsageError
+from hptclassify.labels import LABELS, NONE, VOTES, Lang, Vote
+
+
+class Policy(Struct, frozen=True):
+    vote: Vote = "weighted"
+    threshold: float | None = None
+    details: bool = False
+    screen: bool = True
+
+    def __post_init__(self) -> None:
+        if self.vote not in VOTES:
+            raise UsageError(f"vote must be one of {', '.join(VOTES)}, not {self.vote!r}")
+        if self.threshold is not None and not 0 <= self.threshold <= 1:
+            raise UsageError(f"threshold must be between 0 and 1, not {self.threshold}")
+
+
+class Verdict(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True):
+    """The `hpt` object of a record. `label` is None when no model judged the text, and `skipped` then says why."""
+
+    label: str | None
+    score: float | None = None
+    lang: Lang | None = None
+    skipped: str | None = None
+    probabilities: dict[str, float] | None = None
+    votes: dict[str, str] | None = None
+    weights: dict[str, float] | None = None
+
+    @property
+    def flagged(self) -> bool:
+        return self.label not in (None, LABELS[NONE])
