@@ -1,0 +1,1 @@
+"""Lines in and out, in order. Knows nothing of models."""

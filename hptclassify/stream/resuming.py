@@ -1,0 +1,134 @@
+"""`-o FILE`: one writer at a time, and a bookmark from which `--resume` goes on."""
+
+import fcntl
+import os
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from hptclassify.checksum import checksum
+from hptclassify.errors import OutputError, UsageError, os_errors_as
+from hptclassify.stream.lines import Chunk
+from hptclassify.stream.output import Output
+from hptclassify.stream.signals import Interrupts
+from hptclassify.stream.tally import Tally
+
+
+class Span(Struct):
+    """The first `length` bytes of a stream."""
+
+    length: int = 0
+    crc: int = 0
+
+    def extend(self, data: bytes) -> None:
+        self.length, self.crc = self.length + len(data), zlib.crc32(data, self.crc)
+
+
+class Bookmark(Struct):
+    """It holds no comment text. `read` always ends at the end of a line."""
+
+    run: dict[str, str]  # all else that decides the output, by the name that a refusal gives it
+    read: Span = msgspec.field(default_factory=Span)
+    written: Span = msgspec.field(default_factory=Span)
+    tally: Tally = msgspec.field(default_factory=Tally)
+
+
+class FileOutput(Output):
+    """The file stays as it was until there is something to write in it.
+
+    A finished run removes its bookmark. Resuming without one labels everything again, and checks the result against
+    what the file holds before it adds any more.
+    """
+
+    def __init__(self, path: Path, run: dict[str, str], resume: bool, interrupts: Interrupts) -> None:
+        self.path, self.bookmark_path = path, path.with_name(f".{path.name}.resume")
+        self.bookmark, self.created, self.started, self.to_check = Bookmark(run), not path.exists(), False, 0
+        with os_errors_as(OutputError, f"write to {path}"):
+            super().__init__(os.open(path, os.O_RDWR | os.O_CREAT, 0o666), str(path), interrupts)
+            try:
+                fcntl.flock(self.descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise OutputError(f"another run is writing to {path}") from None
+            if resume and not self.created:
+                self._recall()
+        self.tally = self.bookmark.tally
+
+    def _refusal(self, reason: str) -> UsageError:
+        return UsageError(
+            f"cannot resume {self.path}: {reason}. Without --resume, the run starts again and replaces it"
+        )
+
+    def _recall(self) -> None:
+        try:
+            saved = msgspec.json.decode(self.bookmark_path.read_bytes(), type=Bookmark)
+        except (FileNotFoundError, msgspec.DecodeError):
+            self.to_check = self.path.stat().st_size
+            return
+        if changed := [name for name, value in self.bookmark.run.items() if saved.run.get(name) != value]:
+            raise self._refusal(f"the stopped run had a different {' and '.join(changed)}")
+        if checksum(self.path, saved.written.length) == saved.written.crc:
+            self.bookmark = saved
+        else:  # a power cut can leave the bookmark ahead of the file
+            self.to_check = self.path.stat().st_size
+
+    def remaining(self, chunks: Iterator[Chunk]) -> Iterator[Chunk]:
+        done, seen = msgspec.structs.replace(self.bookmark.read), Span()
+        while seen.length < done.length and (chunk := next(chunks, None)):
+            skipped, rest = chunk.data[: done.length - seen.length], chunk.data[done.length - seen.length :]
+            seen.extend(skipped)
+            if rest and seen == done:
+                yield Chunk(chunk.file, chunk.line + skipped.count(b"\n"), rest, chunk.part)
+        if seen != done:
+            raise self._refusal("the stopped run had a different input")
+        yield from chunks
+
+    def _save(self) -> None:
+        partial = self.bookmark_path.with_suffix(".partial")
+        partial.write_bytes(msgspec.json.encode(self.bookmark))
+        partial.replace(self.bookmark_path)
+
+    def _start(self) -> None:
+        """Cut the file back to the bookmark. A fresh run first replaces any older bookmark."""
+        if not self.started:
+            if not self.bookmark.written.length:
+                self._save()
+            os.ftruncate(self.descriptor, self.bookmark.written.length)
+            os.lseek(self.descriptor, 0, os.SEEK_END)
+            self.started = True
+
+    def _unwritten(self, data: bytes) -> bytes:
+        """`data` less the part that the file is found to hold already."""
+        there = os.pread(self.descriptor, min(len(data), self.to_check), self.bookmark.written.length)
+        if not data.startswith(there):
+            raise self._refusal("it was written from a different input, model or options")
+        self.bookmark.written.extend(there)
+        self.to_check -= len(there)
+        return data[len(there) :]
+
+    def write(self, chunk: Chunk, data: bytes, tally: Tally) -> None:
+        with self.interrupts.held(), os_errors_as(OutputError, f"write to {self.path}"):
+            if self.to_check:
+                data = self._unwritten(data)
+            if not self.to_check:
+                self._start()
+            super().write(chunk, data, tally)
+            self.bookmark.read.extend(chunk.data)
+            self.bookmark.written.extend(data)
+            if self.started and chunk.data.endswith(b"\n"):
+                self._save()
+
+    def finish(self) -> None:
+        if self.to_check:
+            raise self._refusal("it was written from a different input, model or options")
+        with self.interrupts.held(), os_errors_as(OutputError, f"write to {self.path}"):
+            self._start()
+            os.fsync(self.descriptor)
+            self.bookmark_path.unlink(missing_ok=True)
+
+    def close(self) -> None:
+        super().close()
+        if self.created and not self.started:
+            self.path.unlink(missing_ok=True)

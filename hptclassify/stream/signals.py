@@ -1,0 +1,44 @@
+"""Stop at once on a signal, except in the middle of a line."""
+
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import FrameType
+
+
+class Stopped(BaseException):
+    def __init__(self, number: int) -> None:
+        self.status = 128 + number
+
+
+class Interrupts:
+    """Signal handlers call `interrupt`. Only the main thread may use this."""
+
+    def __init__(self) -> None:
+        self._holding = False
+        self._waiting: BaseException | None = None
+
+    def install(self) -> None:
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN:  # leave nohup alone
+                signal.signal(number, self._stop)
+
+    def _stop(self, number: int, _: FrameType | None) -> None:
+        self.interrupt(Stopped(number))
+
+    def interrupt(self, reason: BaseException) -> None:
+        """Raise `reason` now, or when `held` ends. A second interruption does not wait."""
+        if not self._holding or self._waiting:
+            raise reason
+        self._waiting = reason
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        outer, self._holding = self._holding, True
+        try:
+            yield
+        finally:
+            self._holding = outer
+        if self._waiting and not outer:
+            reason, self._waiting = self._waiting, None
+            raise reason
