@@ -1,0 +1,1 @@
+"""Recipes and labelled data in, an ensemble folder out."""

@@ -1,0 +1,152 @@
+"""Build an ensemble folder from a recipe: members, router, then each language's vote."""
+
+import os
+import random
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+from msgspec.structs import replace
+
+from hptclassify.ensemble.devices import usable_cpus
+from hptclassify.ensemble.folder import Folder
+from hptclassify.ensemble.frozen import FrozenMember
+from hptclassify.ensemble.hub import fetch
+from hptclassify.ensemble.manifest import Entry, FrozenEntry, Manifest, NgramEntry, Track
+from hptclassify.ensemble.members import Member, load_members
+from hptclassify.ensemble.pieces import Piece
+from hptclassify.ensemble.voting import softmax
+from hptclassify.errors import UsageError
+from hptclassify.labels import Lang
+from hptclassify.text.preprocess import PREPROCESS
+from hptclassify.training import card
+from hptclassify.training.caching import in_parts
+from hptclassify.training.corpus import Corpus
+from hptclassify.training.export import export
+from hptclassify.training.finetune import FineTuning, Lesson
+from hptclassify.training.linear import class_targets, fit_ngrams
+from hptclassify.training.progress import say
+from hptclassify.training.recipe import Frozen, Linear, Transformer
+from hptclassify.training.router import train_router
+from hptclassify.training.rows import UNLABELLED, Row
+from hptclassify.training.screening import add_screen
+from hptclassify.training.stacking import train_forest
+from hptclassify.training.store import Store, fingerprint
+from hptclassify.training.teaching import Teacher, add_disputed
+from hptclassify.training.tuning import seat_members
+
+CHECKPOINTS = "checkpoints"
+
+
+def _frozen_entry(spec: Frozen) -> FrozenEntry:
+    return FrozenEntry(spec.preprocess, spec.base, spec.hostile, spec.harmless, spec.max_tokens)
+
+
+class Build:
+    def __init__(self, corpus: Corpus, out: Path) -> None:
+        self.corpus, self.recipe, self.store, self.work = corpus, corpus.recipe, Store(out), out / CHECKPOINTS
+        self.work.mkdir(parents=True, exist_ok=True)
+        # Mixed precision comes from `accelerate launch --mixed_precision` or ACCELERATE_MIXED_PRECISION.
+        self.accelerator = Accelerator(cpu=not torch.accelerator.is_available() and "RANK" in os.environ)
+        self.device = "cuda" if self.accelerator.device.type == "cuda" else "cpu"
+        self.teacher = Teacher(self.recipe.teacher, self.work, self.device) if self.recipe.teacher else None
+
+    def _check_bases(self, names: Sequence[str]) -> None:
+        """Find a missing model now, not hours into the run."""
+        for spec in map(self.recipe.members.__getitem__, names):
+            if isinstance(spec, Transformer):
+                for base in (spec.base, *spec.embeddings):
+                    fetch(base)
+            elif isinstance(spec, Frozen):
+                FrozenMember(_frozen_entry(spec), "cpu")
+
+    def _fine_tune(self, name: str, spec: Transformer) -> Path:
+        """The member's trained weights. Their name covers all that they depend on, so stale ones are never reused."""
+        rows, rates = map(list, zip(*self.corpus.rates(spec), strict=True))
+        seed = zlib.crc32(f"{self.recipe.seed} {name} {spec.seed}".encode())
+        lesson = Lesson(rows, rates, self.corpus.unseen_dev(*spec.langs), seed)
+        key = fingerprint(replace(spec, mix={}), lesson, self.teacher and self.teacher.identity)
+        result = self.work / f"{name}-{key}.safetensors"
+        if not result.exists():
+            with self.accelerator.main_process_first():
+                lesson.teacher = self.teacher.probabilities(rows) if self.teacher else None
+            FineTuning(name, spec, lesson, self.accelerator).run(result)
+        return result
+
+    def _fit_linear(self, name: str, spec: Linear) -> NgramEntry:
+        rated = [(row, rate) for row, rate in self.corpus.rates(spec) if row.label != UNLABELLED]
+        labels, rates = np.array([row.label for row, _ in rated]), np.array([rate for _, rate in rated])
+        texts = [PREPROCESS[spec.preprocess](row.text) for row, _ in rated]
+        entry = NgramEntry(spec.preprocess, "", spec.chars, spec.words, spec.bits)
+        tensors = fit_ngrams(texts, class_targets(labels, rates, spec.balance), entry, spec.c, spec.contrast)
+        entry.weights = self.store.put_tensors(name, tensors)
+        return entry
+
+    def _entry(self, name: str, trained: dict[str, Path]) -> Entry:
+        spec = self.recipe.members[name]
+        say(f"{name}: {'fitting' if isinstance(spec, Linear) else 'storing'}")
+        if isinstance(spec, Transformer):
+            return export(name, spec, trained[name], self.store)
+        return self._fit_linear(name, spec) if isinstance(spec, Linear) else _frozen_entry(spec)
+
+    def _logits(self, folder: Folder, members: dict[str, Member], rows: list[Row]) -> dict[str, np.ndarray]:
+        def ask(name: str) -> np.ndarray:
+            key = fingerprint(folder.manifest.members[name])
+            return in_parts(self.work, key, rows, lambda part: members[name].logits([Piece(row.text) for row in part]))
+
+        return {name: ask(name).astype(float) for name in members}
+
+    def _track(self, lang: Lang, folder: Folder) -> tuple[Track, dict[str, float]]:
+        """Tuned on the stored members, so the weights and scores describe what users will run."""
+        say(f"{lang}: choosing weights, calibration and the forest")
+        recipe = self.recipe
+        names = [name for name, spec in recipe.members.items() if lang in spec.langs]
+        members = load_members(folder, names, self.device, usable_cpus())
+        dev = self.corpus.unseen_dev(lang)
+        gold = np.array([row.label for row in dev])
+        real = np.array([recipe.data[row.source].calibrate for row in dev])
+        seats, answers = seat_members(self._logits(folder, members, dev), gold, real, recipe.tune_offsets)
+        forest = train_forest(answers, gold, recipe.forest, recipe.seed)
+        track = Track(seats, self.store.put_tensors(f"forest-{lang}", forest._asdict()))
+        if recipe.screen and any(not isinstance(recipe.members[name], Linear) for name in names):
+            say(f"{lang}: distilling the screen")
+            pool = self.corpus.sample(lang, recipe.screen.rows, random.Random(recipe.seed))
+            logits = self._logits(folder, members, pool)
+            taught = np.stack([softmax(logits[seat.member] + seat.offsets) for seat in seats], 1)
+            add_screen(track, recipe.screen, (pool, taught), (dev, answers), real, self.store, folder)
+        return track, card.dev_figures(track, answers, gold)
+
+    def run(self, only: Sequence[str] = ()) -> None:
+        """With `only`, fine-tune just those members and stop; a later run finds their weights."""
+        members = self.recipe.members
+        if unknown := set(only) - members.keys():
+            raise UsageError(f"no member {', '.join(sorted(unknown))} in the recipe; it has {', '.join(members)}")
+        names = list(only or members)
+        with self.accelerator.main_process_first():
+            self._check_bases(names)
+            if self.teacher:
+                add_disputed(self.corpus, self.teacher)
+        trained = {
+            name: self._fine_tune(name, spec) for name in names if isinstance(spec := members[name], Transformer)
+        }
+        if self.accelerator.is_main_process and not only:
+            self._assemble(trained)
+
+    def _assemble(self, trained: dict[str, Path]) -> None:
+        recipe, langs = self.recipe, self.corpus.langs
+        entries = {name: self._entry(name, trained) for name in recipe.members}
+        manifest = Manifest(
+            name=recipe.name, description=recipe.description, window=recipe.window, members=entries, tracks={}
+        )
+        if {"en", "ta-en"} <= set(langs):
+            manifest.router = train_router(self.corpus, self.store)
+        figures = {}
+        for lang in langs:
+            manifest.tracks[lang], figures[lang] = self._track(lang, Folder(self.store.path, manifest))
+        manifest.provenance = card.provenance(self.corpus, figures)
+        (self.store.path / card.NAME).write_text(card.model_card(manifest), "utf-8")
+        self.store.publish(manifest)
+        say(f"wrote {self.store.path}; {CHECKPOINTS}/ in it is needed only to train again")

@@ -1,0 +1,44 @@
+"""Store a fine-tuned member: weights, word vectors, tokenizer and graph."""
+
+from pathlib import Path
+
+from safetensors.numpy import load_file
+
+from hptclassify.checksum import checksum
+from hptclassify.ensemble.accelerated import build_network
+from hptclassify.ensemble.hub import fetch
+from hptclassify.ensemble.manifest import TransformerEntry
+from hptclassify.ensemble.quantise import quantise
+from hptclassify.ensemble.weights import WORD_VECTORS, Vectors, compress, merge_adapters
+from hptclassify.training.graph import int8_graph
+from hptclassify.training.pretrained import load_config, load_tokenizer, shared_embeddings
+from hptclassify.training.recipe import Transformer
+from hptclassify.training.store import Store
+
+
+def export(name: str, spec: Transformer, trained: Path, store: Store) -> TransformerEntry:
+    config = load_config(spec.base, spec.layers)
+    entry = TransformerEntry(
+        preprocess=spec.preprocess,
+        base=spec.base,
+        config=config.to_diff_dict(),
+        pooling=spec.pooling,
+        # `max_tokens` cuts training rows short. Labelling reads a whole window; RoBERTa reserves two positions.
+        max_tokens=config.max_position_embeddings - 2,
+        tokenizer=store.put("tokenizer", ".json", load_tokenizer(spec).to_str().encode()),
+        graph="",
+        weights="",
+    )
+    floats = load_file(trained)
+    if spec.adapter_rank:
+        stored = {key: tensor.astype("float16") for key, tensor in floats.items()}
+        entry.base_checksum = checksum(fetch(spec.base) / "model.safetensors")
+        tensors, vectors = merge_adapters(entry, stored)
+    else:
+        table = shared_embeddings(spec.embeddings) if spec.embeddings else quantise(floats.pop(WORD_VECTORS), 127)
+        vectors = Vectors(*table)
+        entry.vectors = store.put_tensors("vectors", vectors._asdict())
+        stored = tensors = {key: part for item in floats.items() for key, part in compress(*item).items()}
+    entry.weights = store.put_tensors(name, stored)
+    entry.graph = store.put("graph", ".onnx", int8_graph(build_network(entry, tensors, vectors), tensors))
+    return entry
