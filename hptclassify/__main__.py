@@ -1,0 +1,3 @@
+from hptclassify.cli import main
+
+main()

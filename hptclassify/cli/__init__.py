@@ -1,0 +1,59 @@
+"""The command line. Commands import the engine only when they run, so help is quick."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import click
+
+from hptclassify.cli.evaluate import evaluate
+from hptclassify.cli.info import info
+from hptclassify.cli.label import label
+from hptclassify.cli.terminal import complain
+from hptclassify.cli.train import train
+from hptclassify.errors import HptError, OutputError
+
+COMMANDS: dict[str, click.Command] = {"eval": evaluate, "train": train, "info": info}
+
+
+class _Program(click.Command):
+    """Labelling takes no command name, so the first word is a command only if it is one of ours."""
+
+    def make_context(self, info_name: str | None, args: list[str], parent: Any = None, **extra: Any) -> click.Context:
+        if args and args[0] in COMMANDS:
+            return COMMANDS[args[0]].make_context(f"{info_name} {args[0]}", args[1:], parent, **extra)
+        return label.make_context(info_name, args, parent, **extra)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        return ctx.command.invoke(ctx)
+
+
+def run(args: Sequence[str]) -> int:
+    try:
+        program = _Program("hptclassify")
+        status = program.main(args, "hptclassify", standalone_mode=False, help_option_names=["-h", "--help"])
+        sys.stdout.flush()
+        return status or 0
+    except click.ClickException as error:
+        error.show()
+        return error.exit_code
+    except click.Abort:
+        return 128 + signal.SIGINT
+    except BrokenPipeError:
+        return 128 + signal.SIGPIPE
+    except HptError as error:
+        complain(str(error))
+        return error.status
+    except OSError as error:
+        complain(f"cannot write {error.filename or 'the output'}: {error.strerror}")
+        return OutputError.status
+
+
+def main() -> None:
+    status = run(sys.argv[1:])
+    with suppress(OSError, AttributeError):
+        sys.stderr.flush()
+    os._exit(status)  # threads may still be reading a pipe or running a batch, and nothing needs them to finish

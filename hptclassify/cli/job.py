@@ -1,0 +1,136 @@
+"""One labelling run: joins the stream to the ensemble."""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from hptclassify import __version__
+from hptclassify.checksum import checksum
+from hptclassify.cli.summary import Progress, report
+from hptclassify.ensemble import devices
+from hptclassify.ensemble.classifier import Classifier
+from hptclassify.ensemble.folder import Folder
+from hptclassify.ensemble.manifest import MANIFEST
+from hptclassify.errors import OutputError, UsageError, os_errors_as
+from hptclassify.labels import Lang, Vote
+from hptclassify.stream import cluster
+from hptclassify.stream.labelling import Labeller
+from hptclassify.stream.lines import STDIN, Chunk, read_chunks, stat_inputs
+from hptclassify.stream.ordering import ordered_map
+from hptclassify.stream.output import Output
+from hptclassify.stream.resuming import FileOutput
+from hptclassify.stream.signals import Interrupts, Stopped
+from hptclassify.stream.sniff import only_jsonl
+
+_CPU_CHUNK, _GPU_CHUNK = 2**17, 2**20  # bytes
+
+
+@dataclass
+class Job:
+    files: tuple[str, ...]
+    vote: Vote
+    model: str
+    fields: tuple[str, ...]
+    lang: Lang | Literal["auto"]
+    threshold: float | None
+    only_flagged: bool
+    details: bool
+    no_screen: bool
+    device: str
+    workers: int | None
+    output: Path | None
+    resume: bool
+    strict: bool
+    quiet: bool
+
+    def __post_init__(self) -> None:
+        self.files = self.files or (STDIN,)
+        self.output = None if self.output == Path(STDIN) else self.output
+        self.device = devices.resolve(self.device)
+        self.interrupts = Interrupts()
+        os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")  # the cores are busy with other chunks
+
+    def _labeller(self, folder: Folder, processes: int) -> Labeller:
+        classifier = Classifier(
+            folder,
+            vote=self.vote,
+            lang=self.lang,
+            threshold=self.threshold,
+            details=self.details,
+            screen=not self.no_screen,
+            device=self.device,
+            threads=max(devices.usable_cpus() // processes, 1),
+        )
+        return Labeller(classifier, self.fields, self.only_flagged, self.strict)
+
+    def _identity(self, folder: Folder, inputs: list[os.stat_result]) -> dict[str, str]:
+        """All that decides the output. A pipe's content is checked as it is read again."""
+        named = zip(self.files, inputs, strict=True)
+        options = (self.vote, self.fields, self.lang, self.threshold, self.only_flagged, self.details, self.no_screen)
+        return {
+            "input": repr([checksum(Path(name)) for name, s in named if name != STDIN and stat.S_ISREG(s.st_mode)]),
+            "model": repr(checksum(folder.path / MANIFEST)),
+            "set of options": repr((*options, self.strict, self.device)),
+            "version of hptclassify": __version__,
+        }
+
+    def _open_output(self, folder: Folder, inputs: list[os.stat_result]) -> Output:
+        path, name = self.output, str(self.output or "standard output")
+        with os_errors_as(OutputError, f"write to {name}"):
+            target = os.fstat(1) if path is None else path.stat() if path.exists() else None
+            regular = target is None or stat.S_ISREG(target.st_mode)
+            if target and regular and any(os.path.samestat(target, source) for source in inputs):
+                raise UsageError(f"{name} is also the input: write to another file")
+            if path and regular:
+                return FileOutput(path.resolve(), self._identity(folder, inputs), self.resume, self.interrupts)
+            if self.resume:
+                raise UsageError("--resume needs -o FILE, where FILE is a regular file")
+            return Output(os.open(path, os.O_WRONLY) if path else os.dup(1), name, self.interrupts)
+
+    def _chunks(self) -> Iterator[Chunk]:
+        for name in self.files:
+            yield from only_jsonl(read_chunks(name, _GPU_CHUNK if self.device.startswith("cuda") else _CPU_CHUNK))
+
+    def _lead(self, size: int, here: int) -> int:
+        inputs = stat_inputs(self.files)
+        folder = Folder.open(self.model)
+        with ExitStack() as stack:
+            output = stack.enter_context(closing(self._open_output(folder, inputs)))
+            _silence_stdout()
+            others = stack.enter_context(closing(cluster.Cluster(size, self.interrupts)))
+            workers = others.start() if size > 1 else []
+            # Two chunks at a time in this process: one is parsed and cleaned while the other is in the networks.
+            workers += [self._labeller(folder, here)] * 2
+            progress = stack.enter_context(closing(Progress(inputs, output, self.quiet)))
+            for chunk, result in ordered_map(workers, output.remaining(self._chunks())):
+                output.write(chunk, result.output, result.tally)
+                progress.advance(chunk)
+                if self.strict and output.tally.broken:
+                    break
+            else:
+                output.finish()
+                others.finish()
+        progress.summarise()
+        return report(output.tally, self.fields, wrote_errors=not (self.strict or self.only_flagged))
+
+    def run(self) -> int:
+        size = self.workers or (max(devices.visible_gpus(), 1) if self.device == "cuda" else 1)
+        rank, size, here = cluster.launched() or (0, size, size)
+        if rank:
+            _silence_stdout()
+            cluster.serve(lambda: self._labeller(Folder.open(self.model), here))
+            return 0
+        try:
+            self.interrupts.install()
+            return self._lead(size, here)
+        except Stopped as stopped:
+            return stopped.status
+
+
+def _silence_stdout() -> None:
+    """Libraries print there, gloo among them. Records go out through a descriptor of their own."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
