@@ -28,22 +28,24 @@ class _Program(click.Command):
         return label.make_context(info_name, args, parent, **extra)
 
     def invoke(self, ctx: click.Context) -> Any:
-        return ctx.command.invoke(ctx)
+        try:
+            status = ctx.command.invoke(ctx)
+            if sys.stdout:
+                sys.stdout.flush()
+            return status
+        except BrokenPipeError:  # click would make this status 1
+            return 128 + signal.SIGPIPE
 
 
 def run(args: Sequence[str]) -> int:
     try:
         program = _Program("hptclassify")
-        status = program.main(args, "hptclassify", standalone_mode=False, help_option_names=["-h", "--help"])
-        sys.stdout.flush()
-        return status or 0
+        return program.main(args, "hptclassify", standalone_mode=False, help_option_names=["-h", "--help"]) or 0
     except click.ClickException as error:
         error.show()
         return error.exit_code
     except click.Abort:
         return 128 + signal.SIGINT
-    except BrokenPipeError:
-        return 128 + signal.SIGPIPE
     except HptError as error:
         complain(str(error))
         return error.status

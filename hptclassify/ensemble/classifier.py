@@ -13,7 +13,7 @@ from hptclassify.ensemble import devices
 from hptclassify.ensemble.folder import Folder
 from hptclassify.ensemble.members import load_members
 from hptclassify.ensemble.panel import DIGITS, Panel
-from hptclassify.ensemble.routing import OTHER_SCRIPT, Comment, Router
+from hptclassify.ensemble.routing import Comment, Router
 from hptclassify.ensemble.verdict import Policy, Verdict
 from hptclassify.errors import HptError, ModelError, UsageError
 from hptclassify.labels import LABELS, NONE, Lang, Vote
@@ -32,9 +32,7 @@ def _whole(comment: Comment, windows: list[Verdict], policy: Policy) -> Verdict:
         if not worst.flagged or score < (_LONG_COMMENT_SCORE if policy.threshold is None else policy.threshold):
             lang = Counter(verdict.lang for verdict in windows).most_common(1)[0][0]
             worst = replace(worst, label=LABELS[NONE], lang=lang)
-    if not windows or (comment.unread and not worst.flagged):
-        return Verdict(None, skipped=comment.unread or OTHER_SCRIPT)
-    return worst
+    return Verdict(None, skipped=comment.unread) if comment.unread and not worst.flagged else worst
 
 
 class Classifier:

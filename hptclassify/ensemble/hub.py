@@ -8,7 +8,7 @@ from hptclassify.errors import ModelError
 BASE_FILES = ("config.json", "model.safetensors", "tokenizer*", "vocab.*", "merges.txt", "special_tokens*", "*.model")
 
 
-def fetch(name: str, patterns: tuple[str, ...] | None = BASE_FILES, needs: str = "model.safetensors") -> Path:
+def fetch(name: str, patterns: tuple[str, ...] = BASE_FILES, needs: str = "model.safetensors") -> Path:
     """The folder that holds `name`. The network is used only when the file `needs` is not in the hub's cache."""
     folder = Path(name)
     if not folder.is_dir():
@@ -22,8 +22,10 @@ def fetch(name: str, patterns: tuple[str, ...] | None = BASE_FILES, needs: str =
                 hub.utils.disable_progress_bars()
                 hub.logging.set_verbosity_error()
             # `needs` comes last, so that its presence in the cache proves a finished download.
-            hub.snapshot_download(name, allow_patterns=patterns and list(patterns), ignore_patterns=needs)
+            hub.snapshot_download(name, allow_patterns=list(patterns), ignore_patterns=needs)
             folder = Path(hub.hf_hub_download(name, needs)).parent
+        except hub.errors.RemoteEntryNotFoundError as error:
+            raise ModelError(f"{name} has no {needs} on huggingface.co, and no pickled form is ever loaded") from error
         except Exception as error:  # the hub client passes on the errors of its HTTP library
             raise ModelError(
                 f"cannot get {name} from huggingface.co ({type(error).__name__}). Check the name and run once with a "

@@ -33,7 +33,9 @@ class Int8Network:
         options.log_severity_level = 4
         options.enable_mem_pattern = False
         options.enable_cpu_mem_arena = False
-        arrays = [tensor.astype(graph_dtype(name, tensor), copy=False) for name, tensor in tensors.items()]
+        arrays: list[np.ndarray] = [
+            tensor.astype(graph_dtype(name, tensor), copy=False) for name, tensor in tensors.items()
+        ]
         values = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in arrays]
         options.add_external_initializers(list(tensors), values)
         self.session = onnxruntime.InferenceSession(graph.read_bytes(), options, ["CPUExecutionProvider"])

@@ -63,7 +63,7 @@ class Panel:
         for index, seat in enumerate(self.seats):
             if not len(open_):
                 break
-            probabilities[open_, index] = self._ask(index, [pieces[i] for i in open_])
+            probabilities[open_, index] = self._ask(index, [pieces[i] for i in open_.tolist()])
             answers = probabilities[open_, : index + 1]
             hostility = voting.hostility(answers)
             scores[open_] = voting.calibrate(hostility, seat.calibration).round(DIGITS)

@@ -15,7 +15,6 @@ NO_TEXT, OTHER_SCRIPT, OTHER_LANGUAGE = "no text", "unsupported script", "unsupp
 
 _TAMIL_SHARE = 0.2  # of the letters
 _READABLE = 10  # letters worth judging in a text that is mostly in another script
-_SURELY_TAMIL = 2.0  # log-odds at which the router overrules the language identifier
 
 
 @dataclass(slots=True)
@@ -30,52 +29,50 @@ class Router:
     def __init__(self, folder: Folder, lang: Lang | None) -> None:
         manifest = folder.manifest
         self.lang, self.window, self.tamil = lang, manifest.window, "ta" in manifest.tracks
-        self.latin = [track for track in manifest.tracks if track != "ta"]
+        self.latin = sorted(track for track in manifest.tracks if track != "ta")
         self.model = NgramModel(folder, manifest.router) if manifest.router and not lang else None
 
-    def _by_script(self, words: str) -> tuple[bool, bool, bool]:
-        """Whether the text is Tamil, is mostly in a script that we cannot read, and has enough that we can."""
-        if words.isascii():
-            return False, False, True
-        latin, tamil, other = count_letters(words)
-        unreadable = other > latin + tamil and other > 2  # a face such as ¯\_(ツ)_/¯ is not a language
-        is_tamil = tamil > (_TAMIL_SHARE * (latin + tamil) if self.latin else 0)
-        return is_tamil, unreadable, not unreadable or latin + tamil >= _READABLE
+    def _sort(self, words: str, raw: str) -> tuple[Lang | None, str | None]:
+        """The track that a text's letters allow, with "en" for any in Latin letters, and why it is not fully read."""
+        tamil, unread = False, None
+        if not words.isascii():
+            letters = count_letters(words)
+            readable = letters.latin + letters.tamil
+            tamil = letters.tamil > (_TAMIL_SHARE * readable if self.latin else 0)
+            if letters.other > readable and letters.other > 1:  # the one letter of ¯\_(ツ)_/¯ is not a language
+                unread = OTHER_SCRIPT
+                if readable < _READABLE:
+                    return None, unread
+        if self.lang:
+            return self.lang, unread
+        if tamil:
+            return ("ta", unread) if self.tamil else (None, OTHER_LANGUAGE)
+        return ("en", unread) if self.latin and not is_foreign(words, raw) else (None, OTHER_LANGUAGE)
 
     def route(self, texts: Sequence[str]) -> list[Comment]:
-        comments = [Comment() for _ in texts]
+        comments = []
         latin: list[tuple[Comment, Piece, str]] = []
-        for comment, raw in zip(comments, texts, strict=True):
+        for raw in texts:
+            comments.append(comment := Comment())
             cleaned = clean(raw)
             if not cleaned:
                 comment.unread = NO_TEXT
                 continue
-            words = written_words(raw, cleaned)
-            tamil, unreadable, _ = script = self._by_script(words)
-            comment.unread = OTHER_SCRIPT if unreadable else None
-            long = len(cleaned) > self.window
-            for window in windows(cleaned, self.window):
-                piece = Piece(window if long else raw, window)
-                tamil, _, readable = self._by_script(window) if long else script
-                if not readable:
-                    continue
-                if self.lang or (tamil and self.tamil):
-                    comment.pieces.append((self.lang or "ta", piece))
-                elif tamil or not self.latin:
-                    comment.unread = OTHER_LANGUAGE
-                else:
-                    latin.append((comment, piece, window if long else words))
-        self._route_latin(latin)
-        return comments
+            parts = windows(cleaned, self.window)
+            whole = len(cleaned) <= self.window
+            unread = []
+            for part in parts:
+                piece, words = (Piece(raw, part), written_words(raw, part)) if whole else (Piece(part, part), part)
+                lang, reason = self._sort(words, piece.raw)
+                unread += [reason] if reason else []
+                if lang == "en" and not self.lang:
+                    latin.append((comment, piece, words))
+                elif lang:
+                    comment.pieces.append((lang, piece))
+            if 2 * len(unread) >= len(parts):
+                comment.unread = unread[0]
 
-    def _route_latin(self, latin: list[tuple[Comment, Piece, str]]) -> None:
         odds = self.model.of_texts([words for *_, words in latin])[:, 1].tolist() if self.model else [0] * len(latin)
-        foreign: dict[int, tuple[Comment, int]] = {}
-        for (comment, piece, words), tamil in zip(latin, odds, strict=True):
-            if tamil < _SURELY_TAMIL and is_foreign(words):
-                foreign[id(comment)] = comment, foreign.get(id(comment), (comment, 0))[1] + 1
-            else:
-                comment.pieces.append((("ta-en" if tamil > 0 else "en") if self.model else self.latin[0], piece))
-        for comment, count in foreign.values():
-            if count > len(comment.pieces):
-                comment.unread = OTHER_LANGUAGE
+        for (comment, piece, _), tamil in zip(latin, odds, strict=True):
+            comment.pieces.append(("ta-en" if tamil > 0 else self.latin[0], piece))
+        return comments

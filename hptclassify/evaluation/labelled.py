@@ -52,7 +52,10 @@ def _header(lines: list[str], path: Path, label_keys: Iterable[str]) -> tuple[in
     """The line, separator and names of the first row that has a label column. Rows above it are titles."""
     for number, line in enumerate(lines[:50]):
         for separator in "\t,;|":
-            names = [name.strip().lower() for name in next(csv.reader([line], delimiter=separator), [])]
+            names = [
+                name.strip().lower()
+                for name in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+            ]
             if len(names) > 1 and set(names) & set(label_keys):
                 while not names[-1]:
                     names.pop()
@@ -60,19 +63,21 @@ def _header(lines: list[str], path: Path, label_keys: Iterable[str]) -> tuple[in
     raise DataError(f"{path}: no header row with a label column ({', '.join(label_keys)}) beside a text column")
 
 
-def _rows(lines: list[str], separator: str) -> Iterator[tuple[int, list[str]]]:
-    """Cells by line. The organisers' TSV files quote nothing, so there a quote that CSV would not allow is text."""
-    start = 0
-    while start < len(lines):
-        reader = csv.reader(map(lines.__getitem__, range(start, len(lines))), delimiter=separator, strict=True)
-        try:
-            cells, length = next(reader), reader.line_num
-        except csv.Error as error:
-            if separator != "\t":
-                raise csv.Error(f"line {start + 1}: badly quoted cell ({error})") from None
-            cells, length = lines[start].split("\t"), 1
-        yield start + 1, cells
-        start += length
+def _rows(lines: list[str], separator: str) -> list[tuple[int, list[str]]]:
+    """Cells by line. The organisers' TSV files quote nothing, so a TSV that fails as quoted is read that way."""
+    reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=True)
+    rows, start = [], 1
+    try:
+        for cells in reader:
+            if separator == "\t" and any("\t" in cell and "\n" in cell for cell in cells):
+                raise csv.Error("two stray quotes have joined rows")
+            rows.append((start, cells))
+            start = reader.line_num + 1
+    except csv.Error as error:
+        if separator != "\t":
+            raise csv.Error(f"line {start}: badly quoted cell ({error})") from None
+        return [(number, line.split("\t")) for number, line in enumerate(lines, 1)]
+    return rows
 
 
 def _table_records(content: str, path: Path, label_keys: Iterable[str]) -> Numbered:
@@ -98,7 +103,7 @@ def read_records(path: Path, label_keys: Iterable[str] = LABEL_KEYS) -> Numbered
     csv.field_size_limit(sys.maxsize)
     try:
         content = b"".join(utf8_chunks(iter([data]))).decode()
-        if content.lstrip().startswith(("{", "[")):
+        if re.match(r"\s*\[?\s*\{", content):
             yield from _json_records(content, path)
         else:
             yield from _table_records(content, path, label_keys)

@@ -23,7 +23,7 @@ _HEAD = """<!doctype html>
 body { font: 15px/1.45 system-ui, sans-serif; max-width: 60rem; margin: 2rem auto; padding: 0 1rem; color: #1c1c1c }
 h2 { margin-top: 3rem; border-bottom: 2px solid #1c1c1c; overflow-wrap: anywhere }
 table { border-collapse: collapse; margin: 1rem 0; font-variant-numeric: tabular-nums }
-th, td { padding: .2rem .7rem; border-bottom: 1px solid #ddd; text-align: right; vertical-align: top; unicode-bidi: isolate }
+th, td { padding: .2rem .7rem; border-bottom: 1px solid #ddd; text-align: right; vertical-align: top }
 th:first-child, td:first-child { text-align: left; overflow-wrap: anywhere }
 img { max-width: 100% }
 summary { cursor: pointer; font-weight: 600; margin: .6rem 0 }

@@ -20,7 +20,7 @@ _NESTED = (
 )
 # Where X keeps the whole of a post whose `text` is cut short, and Mastodon the post that was boosted.
 _WHOLE = ("retweeted_status", "note_tweet", "extended_tweet", "reblog")
-_HEADINGS = {"selftext": "title", "content": "spoiler_text"}
+_HEADINGS = {"selftext": "title", "content": "spoiler_text", "text": "spoiler_text"}
 _REMOVED = frozenset({"[deleted]", "[removed]", "[ removed by reddit ]"})
 _MAX_DEPTH = 5
 

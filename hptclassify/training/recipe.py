@@ -3,6 +3,7 @@
 import tomllib
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
+from functools import reduce
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -23,7 +24,7 @@ Name = Annotated[str, Meta(pattern=r"^[\w-]+$")]
 Kind = Literal["hostile", "lgbt_benign", "other_hate", "benign"]
 
 
-class Table(Struct, forbid_unknown_fields=True, kw_only=True, frozen=True):
+class Table(Struct, forbid_unknown_fields=True, kw_only=True):
     pass
 
 
@@ -109,7 +110,7 @@ class Recipe(Table):
     window: Annotated[int, Meta(ge=100)] = 480
     tune_offsets: bool = True
     teacher: str = ""
-    forest: Forest = Forest()
+    forest: Forest = msgspec.field(default_factory=Forest)
     screen: Screen | None = None
 
     def __post_init__(self) -> None:
@@ -152,7 +153,8 @@ def _read(name: str) -> dict[str, Any]:
         raise ValueError(f"`extends` takes a shipped recipe, not {parent!r}")
     inherited = _read(parent) if parent else {}
     for key in table.pop("without", ()):
-        inherited.pop(key, None)
+        *tables, last = key.split(".")
+        reduce(lambda outer, inner: outer.get(inner, {}), tables, inherited).pop(last, None)
     return _merged(inherited, {"name": path.stem} | table)
 
 
