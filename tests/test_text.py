@@ -1,0 +1,120 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hptclassify.text import papers
+from hptclassify.text.clean import clean
+from hptclassify.text.markup import visible
+from hptclassify.text.preprocess import PREPROCESS
+from hptclassify.text.romanise import romanise
+from hptclassify.text.windows import windows
+
+ANY_TEXT = st.text(st.characters(exclude_categories=()) | st.sampled_from("<>&;@#a .🏳️‍🌈⃠"))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("it&#39;s good<br>", "it's good"),
+        ("<p>one</p><p>two</p>", "one two"),
+        ("g<b>a</b>y &amp; proud&amp;#x200B;", "gay & proud"),
+        (
+            '<span class="h-card"><a href="https://example.org/@sam" class="u-url">@<span>sam</span></a></span> hi',
+            "@user hi",
+        ),
+        ("see HTTPS://example.org/a?b=1 now", "see http now"),
+        ("@sam @kim@example.social hello", "@user hello"),
+        ("nice👍👍👍video", "nice thumbs up video"),
+        ("sooooo good!!!", "soo good!"),
+        ("y r u here", "y r u here"),
+        ("cut \ud83d", "cut"),
+        ("one\u2028two\0", "one two"),
+        ("section 377 in 2018", "section 377 in 2018"),
+    ],
+)
+def test_clean(text, expected):
+    assert clean(text) == expected
+
+
+@pytest.mark.parametrize(
+    "text", ["?a=1&copy=2", "<3", "<words in brackets>", "<a gay man>", "<i am here>", "a < b > c", "AT&T; R&D"]
+)
+def test_plain_text_loses_nothing(text):
+    assert visible(text) == text
+    assert clean(text) == text.lower()
+
+
+@pytest.mark.parametrize(
+    "disguise",
+    [
+        "g\u200ba\u200dy",
+        "g\u00ada\ufeffy",
+        "ｇａｙ",
+        "𝐠𝐚𝐲",
+        "𝓰𝓪𝔂",
+        "ɢᴀʏ",
+        "ⓖⓐⓨ",
+        "🅶🅰️🆈",
+        "g̶a̶y̶",
+        "gáý",
+        "gау",
+        "gαy",
+        "g a y",
+        "g.a.y",
+        "g4y",
+        "g@y",
+    ],
+)
+def test_disguised_letters_read_as_plain_ones(disguise):
+    assert clean(f"so {disguise} today") == "so gay today"
+
+
+def test_other_alphabets_are_not_taken_for_disguises():
+    assert clean("Привет, как дела на YouTube") == "привет, как дела на youtube"
+
+
+def test_emoji_count():
+    texts = ["them 🥰", "them 🤮", "them 🏳️‍🌈", "them 🏳️‍🌈\u20e0", "them 🏳️‍⚧️"]
+    assert len(set(map(clean, texts))) == len(texts)
+    assert clean("🏳️‍🌈\u200d\u20e0") == "rainbow flag prohibited"
+
+
+@given(st.lists(st.sampled_from(["திருநங்கை", "வாழ்த்துக்கள்", "கொண்டவர்கள்", "ஸ்ரீ", "பௌர்ணமி", "அஃது"]), min_size=1))
+def test_tamil_is_left_intact(words):
+    text = " ".join(words)
+    assert clean(text) == papers.sammaan(text) == papers.nozza(text) == text
+
+
+def test_both_ways_of_typing_a_tamil_vowel_match():
+    assert clean("க\u0bc6\u0bbeடு") == "க\u0bcaடு"
+
+
+@pytest.mark.parametrize(
+    ("tamil", "latin"), [("திருநங்கை", "thirunangai"), ("நல்ல படம்", "nalla padam"), ("தமிழ்", "thamizh")]
+)
+def test_romanising_joins_the_scripts(tamil, latin):
+    assert romanise(tamil) == romanise(latin)
+
+
+def test_the_papers_preprocessing():
+    text = "@Sam LOVED it :) 100%!! 😀 https://example.org/x"
+    assert papers.nozza(text) == "<user> loved it <emoticon> grinning face <url>"
+    assert papers.sammaan("Wow😀!") == "Wow grinning face !"
+
+
+@pytest.mark.parametrize("name", PREPROCESS)
+@given(text=ANY_TEXT)
+def test_preprocessing_always_gives_encodable_text(name, text):
+    assert PREPROCESS[name](text).encode().decode() == PREPROCESS[name](text)
+
+
+@given(st.lists(st.sampled_from(["", "", "", "", ".", "?"]), min_size=1, max_size=400))
+def test_windows_are_short_and_cover_every_word(endings):
+    words = [f"word{index}{ending}" for index, ending in enumerate(endings)]
+    found = windows(" ".join(words), 480)
+    assert max(map(len, found)) <= 480
+    assert {word for window in found for word in window.split()} == set(words)
+
+
+def test_a_text_with_no_spaces_is_still_cut():
+    assert max(map(len, windows("abcdefg" * 500, 480))) <= 480
