@@ -152,6 +152,7 @@ def test_no_text_field_anywhere_fails_and_names_the_keys():
         ("id,text\n1,hello\n", "a CSV file", "mlr --icsv"),
         ("Export\nid;Comment\n1;hello\n", "a CSV file", "tail -n +2"),
         ("id\ttext\n1\thello\n", "a TSV file", "mlr --itsv"),
+        ('{"text":"a"}\r{"text":"b"}\r', "end in CR", "tr "),
         (gzip.compress(THREE, mtime=0), "gzip-compressed", "gzip -dc"),
     ],
 )
@@ -161,6 +162,14 @@ def test_other_formats_get_one_message(content, kind, command):
     assert (result.returncode, result.stdout) == (65, b"")
     assert kind in message
     assert command in message
+
+
+def test_a_later_file_in_another_format_stops_the_run_before_any_output(tmp_path):
+    (tmp_path / "good").write_bytes(b'{"id":1,"text":"hi","formats":["short"],"comments":3}')
+    (tmp_path / "bad").write_bytes(gzip.compress(THREE))
+    assert labels(hpt("good", cwd=tmp_path)) == ["none"]
+    result = hpt("good", "bad", "good", cwd=tmp_path)
+    assert (result.returncode, result.stdout) == (65, b"")
 
 
 @pytest.mark.parametrize("first", [b"[1, 2]", b'[{"a":1}]', b"{", b"oops, sorry"])

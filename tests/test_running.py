@@ -138,6 +138,12 @@ def test_killed_again_and_again_it_ends_with_the_same_bytes(tiny, source, tmp_pa
         assert out.read_bytes() == expected.stdout
 
 
+def test_resuming_a_strict_run_does_not_pass_the_broken_line(tiny, source, tmp_path):
+    for _ in range(2):
+        assert hpt("--model", tiny, source, "--strict", "-o", tmp_path / "out", "--resume").returncode == 65
+        assert len(verdicts((tmp_path / "out").read_bytes())) == 9000
+
+
 def test_resuming_from_a_pipe_drops_a_torn_line(tiny, tmp_path):
     with half_done(tiny, tmp_path / "out") as process:
         process.kill()

@@ -28,6 +28,7 @@ ANY_TEXT = st.text(st.characters(exclude_categories=()) | st.sampled_from("<>&;@
         ("sooooo good!!!", "soo good!"),
         ("y r u here", "y r u here"),
         ("cut \ud83d", "cut"),
+        ("\x1b[32mgreen\x1b[0m", "green"),
         ("one\u2028two\0", "one two"),
         ("section 377 in 2018", "section 377 in 2018"),
     ],

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -69,10 +69,9 @@ class Job:
 
     def _identity(self, folder: Folder, inputs: list[os.stat_result]) -> dict[str, str]:
         """All that decides the output. A pipe's content is checked as it is read again."""
-        named = zip(self.files, inputs, strict=True)
         options = (self.vote, self.fields, self.lang, self.threshold, self.only_flagged, self.details, self.no_screen)
         return {
-            "input": repr([checksum(Path(name)) for name, s in named if name != STDIN and stat.S_ISREG(s.st_mode)]),
+            "input": repr([checksum(Path(name)) for name in self._regular(inputs)]),
             "model": repr(checksum(folder.path / MANIFEST)),
             "set of options": repr((*options, self.strict, self.device)),
             "version of hptclassify": __version__,
@@ -91,12 +90,19 @@ class Job:
                 raise UsageError("--resume needs -o FILE, where FILE is a regular file")
             return Output(os.open(path, os.O_WRONLY) if path else os.dup(1), name, self.interrupts)
 
-    def _chunks(self) -> Iterator[Chunk]:
-        for name in self.files:
+    def _chunks(self, names: Iterable[str]) -> Iterator[Chunk]:
+        for name in names:
             yield from only_jsonl(read_chunks(name, _GPU_CHUNK if self.device.startswith("cuda") else _CPU_CHUNK))
+
+    def _regular(self, inputs: list[os.stat_result]) -> list[str]:
+        """The inputs that can be read more than once."""
+        named = zip(self.files, inputs, strict=True)
+        return [name for name, status in named if name != STDIN and stat.S_ISREG(status.st_mode)]
 
     def _lead(self, size: int, here: int) -> int:
         inputs = stat_inputs(self.files)
+        for name in self._regular(inputs):  # a file in another format stops the run before any output
+            next(self._chunks([name]), None)
         folder = Folder.open(self.model)
         with ExitStack() as stack:
             output = stack.enter_context(closing(self._open_output(folder, inputs)))
@@ -106,14 +112,15 @@ class Job:
             # Two chunks at a time in this process: one is parsed and cleaned while the other is in the networks.
             workers += [self._labeller(folder, here)] * 2
             progress = stack.enter_context(closing(Progress(inputs, output, self.quiet)))
-            for chunk, result in ordered_map(workers, output.remaining(self._chunks())):
+            results = ordered_map(workers, output.remaining(self._chunks(self.files)))
+            while not (self.strict and output.tally.broken):
+                if (done := next(results, None)) is None:
+                    others.finish()
+                    break
+                chunk, result = done
                 output.write(chunk, result.output, result.tally)
                 progress.advance(chunk)
-                if self.strict and output.tally.broken:
-                    break
-            else:
-                output.finish()
-                others.finish()
+            output.finish()
         progress.summarise()
         return report(output.tally, self.fields, wrote_errors=not (self.strict or self.only_flagged))
 

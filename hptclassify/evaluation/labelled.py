@@ -25,6 +25,8 @@ _SPELLINGS = {
 }
 _LABELS = {spelling: label for label, spellings in _SPELLINGS.items() for spelling in spellings.split()}
 
+_JSON = re.compile(r"(?:\s*+[^\n]*\n)??\s*+\[?\s*+\{")  # an object on one of the first two lines
+
 Numbered = Iterator[tuple[int, dict[str, Any]]]
 
 
@@ -36,7 +38,9 @@ class Example:
 
 
 def _json_records(content: str, path: Path) -> Numbered:
-    for number, line in enumerate(content.split("\n"), 1):
+    if re.match(r"\s*+\[\s*+\{", content):
+        raise DataError(f"{path} is a JSON array, not JSONL; `jq -c '.[]'` converts it")
+    for number, line in enumerate(io.StringIO(content, newline=None), 1):
         if not line.strip():
             continue
         try:
@@ -44,7 +48,7 @@ def _json_records(content: str, path: Path) -> Numbered:
         except (ValueError, RecursionError) as error:
             raise DataError(f"{path}, line {number}: not one JSON object ({error})") from None
         if not isinstance(record, dict):
-            raise DataError(f"{path}, line {number}: not a JSON object; `jq -c '.[]'` turns an array into JSONL")
+            raise DataError(f"{path}, line {number}: not a JSON object")
         yield number, record
 
 
@@ -103,7 +107,7 @@ def read_records(path: Path, label_keys: Iterable[str] = LABEL_KEYS) -> Numbered
     csv.field_size_limit(sys.maxsize)
     try:
         content = b"".join(utf8_chunks(iter([data]))).decode()
-        if re.match(r"\s*\[?\s*\{", content):
+        if _JSON.match(content):
             yield from _json_records(content, path)
         else:
             yield from _table_records(content, path, label_keys)
@@ -128,6 +132,6 @@ def read_labelled(path: Path, text_paths: tuple[str, ...] = ()) -> list[Example]
         if text is None:
             raise DataError(f"{path}, line {number}: no text among the fields {', '.join(map(repr, record))}")
         examples.append(Example(text, label, fields))
-    if not examples:
+    if not any(example.text for example in examples):
         raise DataError(f"{path}: no labelled comments")
     return examples

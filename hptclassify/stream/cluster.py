@@ -12,6 +12,7 @@ import tempfile
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
@@ -46,38 +47,36 @@ def _join() -> None:
     dist.init_process_group("gloo", init_method=meeting, rank=rank, world_size=size, timeout=_FOREVER)
 
 
-def _send(message: object, rank: int) -> None:
+class _Lost(WorkerError):
+    def __init__(self, rank: int, how: str = "") -> None:
+        super().__init__(f"worker {rank} died{how}, so the output is incomplete. With -o FILE, --resume goes on")
+
+
+def _transfer(direction: str, buffer: bytearray, rank: int) -> bytearray:
     import torch
     import torch.distributed as dist
 
-    content = bytearray(msgspec.msgpack.encode(message))
-    dist.send(torch.tensor([len(content)]), rank)
-    dist.send(torch.frombuffer(content, dtype=torch.uint8), rank)
+    try:
+        getattr(dist, direction)(torch.frombuffer(buffer, dtype=torch.uint8), rank)
+    except RuntimeError as error:
+        raise _Lost(rank) from error
+    return buffer
+
+
+def _send(message: object, rank: int) -> None:
+    content = msgspec.msgpack.encode(message)
+    for part in (len(content).to_bytes(8), content):
+        _transfer("send", bytearray(part), rank)
 
 
 def _receive(rank: int, kind: Any) -> Any:
-    import torch
-    import torch.distributed as dist
-
-    length = torch.tensor([0])
-    dist.recv(length, rank)
-    content = bytearray(int(length))
-    dist.recv(torch.frombuffer(content, dtype=torch.uint8), rank)
-    return msgspec.msgpack.decode(content, type=kind)
-
-
-def _lost(rank: int, how: str = "") -> WorkerError:
-    return WorkerError(
-        f"worker {rank} died{how}, so the output is incomplete. With -o FILE, --resume goes on from there"
-    )
+    length = int.from_bytes(_transfer("recv", bytearray(8), rank))
+    return msgspec.msgpack.decode(_transfer("recv", bytearray(length), rank), type=kind)
 
 
 def _ask(rank: int, chunk: Chunk) -> Result:
-    try:
-        _send(chunk, rank)
-        return _receive(rank, Result)
-    except RuntimeError as error:
-        raise _lost(rank) from error
+    _send(chunk, rank)
+    return _receive(rank, Result)
 
 
 def _die_with_parent() -> None:
@@ -92,14 +91,9 @@ def serve(prepare: Callable[[], Work]) -> None:
         threading.Thread(target=_die_with_parent, daemon=True).start()
     _join()
     work = prepare()
-    while True:
-        try:
-            chunk = _receive(0, Chunk | None)
-        except RuntimeError:  # rank 0 has gone, and has said why
-            return
-        if chunk is None:
-            return
-        _send(work(chunk), 0)
+    with suppress(_Lost):  # rank 0 has gone, and has said why
+        while (chunk := _receive(0, Chunk | None)) is not None:
+            _send(work(chunk), 0)
 
 
 class Cluster:
@@ -127,7 +121,7 @@ class Cluster:
         for rank, child in enumerate(self.children, 1):
             if (status := child.poll()) is not None:
                 how = f" of {signal.Signals(-status).name}" if status < 0 else f" with status {status}"
-                self.interrupts.interrupt(_lost(rank, how))
+                self.interrupts.interrupt(_Lost(rank, how))
 
     def start(self) -> list[Work]:
         """A way to ask each of the other ranks."""
@@ -137,6 +131,7 @@ class Cluster:
         return [partial(_ask, rank) for rank in range(1, self.size)]
 
     def finish(self) -> None:
+        """Let a launcher's ranks end by themselves. Our own are stopped in `close`."""
         if not self.children:
             for rank in range(1, self.size):
                 _send(None, rank)

@@ -3,11 +3,13 @@
 import re
 import shlex
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 
 from hptclassify.errors import DataError
-from hptclassify.stream.fields import TEXT_KEYS
+from hptclassify.stream.fields import TEXT_KEYS, find_text
 from hptclassify.stream.lines import STDIN, Chunk
+from hptclassify.stream.records import BrokenLine, parse
 
 _LOOK = 2**16  # bytes
 _SIGNATURES = {
@@ -23,7 +25,7 @@ _SIGNATURES = {
 _YT_DLP = re.compile(rb'\s*\{\s*"id":.*?"(?:formats|thumbnails)":\s*\[|\s*\{.*?"extractor(?:_key)?":', re.DOTALL)
 _RECORD = re.compile(rb"^\{.*\}\s*$", re.MULTILINE)
 _ARRAY = re.compile(rb'\s*\[\s*(?:[{"]|\]\s*$|$)')
-_INDENTED = re.compile(rb'\s*\{(?:\s*|.*[,{\[]\s*)\n\s+"|\s*\{\s*$')
+_INDENTED = re.compile(rb'\s*+\{(?:.*[,{\[])?[ \t\r]*+\n[ \t]++"|\s*+\{\s*+$')
 _SEPARATORS = {",": "--icsv", "\t": "--itsv", ";": "--icsv --ifs ';'"}
 _COLUMN = re.compile(r"[\w.-]+(?: [\w.-]+){0,2}")
 
@@ -48,6 +50,11 @@ def _diagnose(head: bytes, first: bytes) -> tuple[str, str] | None:
     for signature, diagnosis in _SIGNATURES.items():
         if head.startswith(signature):
             return diagnosis
+    with suppress(BrokenLine):
+        if find_text(parse(first)) is not None:
+            return None
+    if re.search(rb"\}\r+\{", first):
+        return "made of lines that end in CR", "tr '\\r' '\\n' < {}"
     indented = _INDENTED.match(head)
     document = head if indented else first
     if _YT_DLP.match(document) and (b'"comments"' in document or b'"formats"' in document):

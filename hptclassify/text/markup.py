@@ -14,6 +14,7 @@ _ATTRIBUTE = r"""\s++[\w:-]++=(?:"[^"<>]*+"|'[^'<>]*+'|[^\s"'<>]++)"""
 _TAG = re.compile(rf"</?(?:({_BLOCK})|{_INLINE})(?:{_ATTRIBUTE})*+\s*+/?>", re.IGNORECASE)
 # Reddit escapes entities a second time: &amp;#x200B;
 _ENTITY = re.compile(r"&(?:amp;)*(#[0-9]{1,7};|#[xX][0-9a-fA-F]{1,6};|[a-zA-Z][a-zA-Z0-9]{1,30};)")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*+m")  # as in chat logs saved from a terminal
 
 
 def _character(match: re.Match[str]) -> str:
@@ -22,6 +23,8 @@ def _character(match: re.Match[str]) -> str:
 
 
 def visible(text: str) -> str:
+    if "\x1b" in text:
+        text = _COLOUR.sub("", text)
     if "<" in text:
         text = _TAG.sub(lambda tag: " " if tag[1] else "", text)
     return _ENTITY.sub(_character, text) if "&" in text else text
