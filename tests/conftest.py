@@ -68,7 +68,8 @@ starts = 2
 iterations = 1
 
 [screen]
-bits = 12
+width = 32
+epochs = 30
 """
 
 

@@ -57,6 +57,14 @@ def test_a_trained_folder_labels_new_comments(tiny, vote):
     assert accuracy(verdict["label"] for verdict in verdicts(result.stdout)) > 0.95
 
 
+def test_the_screen_clears_the_harmless_and_keeps_the_flags(tiny):
+    entry, screen = Classifier(tiny).panels["en"].screen
+    cleared = 1 - softmax(screen.logits([Piece(text) for text in TEXTS]))[:, 0] < entry.clears
+    harmless = np.array([row["label"] == "none" for row in FRESH])
+    assert cleared[harmless].mean() > 0.5
+    assert cleared[~harmless].mean() < 0.05
+
+
 def test_every_member_learns(tiny):
     answers = Classifier(tiny, details=True)(TEXTS)
     for member in ("ngrams", "whole", "shared"):

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from hptclassify.ensemble import devices
 from hptclassify.ensemble.folder import Folder
-from hptclassify.ensemble.members import load_members
+from hptclassify.ensemble.members import Loader
 from hptclassify.ensemble.panel import DIGITS, Panel
 from hptclassify.ensemble.routing import Comment, Router
 from hptclassify.ensemble.verdict import Policy, Verdict
@@ -57,7 +57,7 @@ class Classifier:
     ) -> None:
         self.policy = Policy(vote, threshold, details, screen and not details)
         self.folder = folder = model if isinstance(model, Folder) else Folder.open(model)
-        tracks = {track: entry for track, entry in folder.manifest.tracks.items() if lang in ("auto", track)}
+        tracks = [track for track in folder.manifest.tracks if lang in ("auto", track)]
         if not tracks:
             raise UsageError(f"{folder.manifest.name} has members for {', '.join(folder.manifest.tracks)}, not {lang}")
         device = devices.resolve(device)
@@ -66,9 +66,8 @@ class Classifier:
 
             torch_device(device)
         try:
-            names = list(dict.fromkeys(seat.member for track in tracks.values() for seat in track.seats))
-            members = load_members(folder, names, device, threads or devices.usable_cpus())
-            self.panels = {track: Panel(folder, track, members) for track in tracks}
+            loader = Loader(folder, device, threads or devices.usable_cpus())
+            self.panels = {track: Panel(loader, track) for track in tracks}
             self.router = Router(folder, None if lang == "auto" else lang)
         except HptError:
             raise

@@ -57,7 +57,9 @@ class Seat(Struct):
 
 
 class ScreenEntry(Struct):
-    model: NgramEntry
+    reads: str  # the member whose tokens and word vectors it uses
+    graph: str
+    weights: str
     calibration: Platt
     clears: float
 

@@ -5,10 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from hptclassify.ensemble import voting
-from hptclassify.ensemble.folder import Folder
 from hptclassify.ensemble.forest import Forest
-from hptclassify.ensemble.members import Member
-from hptclassify.ensemble.ngrams import NgramModel
+from hptclassify.ensemble.members import Loader
 from hptclassify.ensemble.pieces import Piece, recall
 from hptclassify.ensemble.verdict import Policy, Verdict
 from hptclassify.labels import LABELS, NONE, Lang
@@ -17,12 +15,14 @@ DIGITS = 4
 
 
 class Panel:
-    def __init__(self, folder: Folder, lang: Lang, members: dict[str, Member]) -> None:
+    def __init__(self, loader: Loader, lang: Lang) -> None:
+        folder = loader.folder
         track = folder.manifest.tracks[lang]
-        self.lang, self.seats, self.members = lang, track.seats, members
+        self.lang, self.seats = lang, track.seats
+        self.members = {seat.member: loader.member(seat.member) for seat in track.seats}
         self.weights = np.array([seat.weight for seat in track.seats])
         self.forest = Forest.load(folder.file(track.forest)) if track.forest else None
-        self.screen = track.screen and (track.screen, NgramModel(folder, track.screen.model))
+        self.screen = track.screen and (track.screen, loader.screen(track.screen))
 
     def _ask(self, seat: int, pieces: list[Piece]) -> np.ndarray:
         name, offsets = self.seats[seat].member, self.seats[seat].offsets
@@ -57,7 +57,7 @@ class Panel:
 
         if policy.screen and self.screen:
             entry, model = self.screen
-            hostility = voting.softmax(model.logits(pieces))[:, 1]
+            hostility = 1 - voting.softmax(model.logits(pieces).astype(float))[:, NONE]
             scores = voting.calibrate(hostility, entry.calibration).round(DIGITS)
             open_ = open_[(hostility >= entry.clears) | (scores >= threshold)]
         for index, seat in enumerate(self.seats):

@@ -5,10 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 from safetensors import safe_open
-from safetensors.numpy import load_file
 
 from hptclassify.checksum import checksum
-from hptclassify.ensemble.folder import Folder
 from hptclassify.ensemble.hub import fetch
 from hptclassify.ensemble.manifest import TransformerEntry
 from hptclassify.ensemble.quantise import quantise, restore
@@ -27,6 +25,10 @@ class Vectors(NamedTuple):
     values: np.ndarray
     scale: np.ndarray
 
+    @property
+    def width(self) -> int:
+        return self.look_up(np.zeros(1, int)).size
+
     def look_up(self, ids: np.ndarray) -> np.ndarray:
         return restore(self.values[ids], self.scale[ids])
 
@@ -36,12 +38,16 @@ def is_matrix(name: str, dimensions: int) -> bool:
     return dimensions == 2 and name.startswith("encoder.") and not name.startswith("encoder.embeddings.")
 
 
-def compress(name: str, tensor: np.ndarray) -> Tensors:
-    """One tensor as it is stored. A matrix is int8 and transposed, ready to multiply by."""
-    if is_matrix(name, tensor.ndim):
-        values, scale = quantise(tensor)
-        return {name: np.ascontiguousarray(values.T), name + SCALE: scale}
-    return {name: tensor.astype(np.float16 if tensor.size > 10_000 else np.float32)}
+def compress(floats: Tensors) -> Tensors:
+    """Tensors as they are stored. A matrix is int8 and transposed, ready to multiply by."""
+    stored = {}
+    for name, tensor in floats.items():
+        if is_matrix(name, tensor.ndim):
+            values, stored[name + SCALE] = quantise(tensor)
+            stored[name] = np.ascontiguousarray(values.T)
+        else:
+            stored[name] = tensor.astype(np.float16 if tensor.size > 10_000 else np.float32)
+    return stored
 
 
 def expand(tensors: Tensors) -> Tensors:
@@ -69,15 +75,5 @@ def merge_adapters(entry: TransformerEntry, adapters: Tensors) -> tuple[Tensors,
             if name == WORD_VECTORS:
                 vectors = Vectors(*quantise(tensor, 127))
             else:
-                tensors |= compress(name, tensor)
+                tensors |= compress({name: tensor})
     return tensors, vectors
-
-
-def load_weights(folder: Folder, entry: TransformerEntry, tables: dict[str, Vectors]) -> tuple[Tensors, Vectors]:
-    """`tables` keeps the word vectors that other members have loaded."""
-    tensors = load_file(folder.file(entry.weights))
-    if entry.vectors is None:
-        return merge_adapters(entry, tensors)
-    if entry.vectors not in tables:
-        tables[entry.vectors] = Vectors(**load_file(folder.file(entry.vectors)))
-    return tensors, tables[entry.vectors]

@@ -16,7 +16,7 @@ from hptclassify.ensemble.folder import Folder
 from hptclassify.ensemble.frozen import FrozenMember
 from hptclassify.ensemble.hub import fetch
 from hptclassify.ensemble.manifest import Entry, FrozenEntry, Manifest, NgramEntry, Track
-from hptclassify.ensemble.members import Member, load_members
+from hptclassify.ensemble.members import Loader
 from hptclassify.ensemble.pieces import Piece
 from hptclassify.ensemble.voting import softmax
 from hptclassify.errors import UsageError
@@ -32,7 +32,7 @@ from hptclassify.training.progress import say
 from hptclassify.training.recipe import Frozen, Linear, Transformer
 from hptclassify.training.router import train_router
 from hptclassify.training.rows import UNLABELLED, Row
-from hptclassify.training.screening import add_screen
+from hptclassify.training.screening import Answered, add_screen
 from hptclassify.training.stacking import train_forest
 from hptclassify.training.store import Store, fingerprint
 from hptclassify.training.teaching import Teacher, add_disputed
@@ -92,31 +92,30 @@ class Build:
             return export(name, spec, trained[name], self.store)
         return self._fit_linear(name, spec) if isinstance(spec, Linear) else _frozen_entry(spec)
 
-    def _logits(self, folder: Folder, members: dict[str, Member], rows: list[Row]) -> dict[str, np.ndarray]:
+    def _logits(self, loader: Loader, names: list[str], rows: list[Row]) -> dict[str, np.ndarray]:
         def ask(name: str) -> np.ndarray:
-            key = fingerprint(folder.manifest.members[name])
-            return in_parts(self.work, key, rows, lambda part: members[name].logits([Piece(row.text) for row in part]))
+            key, member = fingerprint(loader.folder.manifest.members[name]), loader.member(name)
+            return in_parts(self.work, key, rows, lambda part: member.logits([Piece(row.text) for row in part]))
 
-        return {name: ask(name).astype(float) for name in members}
+        return {name: ask(name).astype(float) for name in names}
 
-    def _track(self, lang: Lang, folder: Folder) -> tuple[Track, dict[str, float]]:
+    def _track(self, lang: Lang, loader: Loader) -> tuple[Track, dict[str, float]]:
         """Tuned on the stored members, so the weights and scores describe what users will run."""
         say(f"{lang}: choosing weights, calibration and the forest")
         recipe = self.recipe
         names = [name for name, spec in recipe.members.items() if lang in spec.langs]
-        members = load_members(folder, names, self.device, usable_cpus())
         dev = self.corpus.unseen_dev(lang)
         gold = np.array([row.label for row in dev])
         real = np.array([recipe.data[row.source].calibrate for row in dev])
-        seats, answers = seat_members(self._logits(folder, members, dev), gold, real, recipe.tune_offsets)
+        seats, answers = seat_members(self._logits(loader, names, dev), gold, real, recipe.tune_offsets)
         forest = train_forest(answers, gold, recipe.forest, recipe.seed)
         track = Track(seats, self.store.put_tensors(f"forest-{lang}", forest._asdict()))
-        if recipe.screen and any(not isinstance(recipe.members[name], Linear) for name in names):
+        if recipe.screen and any(isinstance(recipe.members[name], Transformer) for name in names):
             say(f"{lang}: distilling the screen")
-            pool = self.corpus.sample(lang, recipe.screen.rows, random.Random(recipe.seed))
-            logits = self._logits(folder, members, pool)
-            taught = np.stack([softmax(logits[seat.member] + seat.offsets) for seat in seats], 1)
-            add_screen(track, recipe.screen, (pool, taught), (dev, answers), real, self.store, folder)
+            rows = self.corpus.sample(lang, recipe.screen.rows, random.Random(recipe.seed))
+            logits = self._logits(loader, names, rows)
+            pool = Answered(rows, np.stack([softmax(logits[seat.member] + seat.offsets) for seat in seats], 1))
+            add_screen(track, recipe.screen, pool, Answered(dev, answers), real, loader, self.store, recipe.seed)
         return track, card.dev_figures(track, answers, gold)
 
     def run(self, only: Sequence[str] = ()) -> None:
@@ -143,9 +142,9 @@ class Build:
         )
         if {"en", "ta-en"} <= set(langs):
             manifest.router = train_router(self.corpus, self.store)
-        figures = {}
+        figures, loader = {}, Loader(Folder(self.store.path, manifest), self.device, usable_cpus())
         for lang in langs:
-            manifest.tracks[lang], figures[lang] = self._track(lang, Folder(self.store.path, manifest))
+            manifest.tracks[lang], figures[lang] = self._track(lang, loader)
         manifest.provenance = card.provenance(self.corpus, figures)
         (self.store.path / card.NAME).write_text(card.model_card(manifest), "utf-8")
         self.store.publish(manifest)

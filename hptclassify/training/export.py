@@ -38,7 +38,9 @@ def export(name: str, spec: Transformer, trained: Path, store: Store) -> Transfo
         table = shared_embeddings(spec.embeddings) if spec.embeddings else quantise(floats.pop(WORD_VECTORS), 127)
         vectors = Vectors(*table)
         entry.vectors = store.put_tensors("vectors", vectors._asdict())
-        stored = tensors = {key: part for item in floats.items() for key, part in compress(*item).items()}
+        stored = tensors = compress(floats)
     entry.weights = store.put_tensors(name, stored)
-    entry.graph = store.put("graph", ".onnx", int8_graph(build_network(entry, tensors, vectors), tensors))
+    network = build_network(entry, tensors, vectors)
+    network.encoder.set_attn_implementation("eager")
+    entry.graph = store.put("graph", ".onnx", int8_graph(network, vectors.width, tensors))
     return entry

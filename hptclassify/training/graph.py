@@ -3,6 +3,7 @@
 import copy
 import logging
 import warnings
+from typing import Any
 
 import numpy as np
 import onnx
@@ -10,21 +11,20 @@ import torch
 from onnx import helper, numpy_helper
 
 from hptclassify.ensemble.int8 import graph_dtype
-from hptclassify.ensemble.network import Network
 from hptclassify.ensemble.weights import SCALE, Tensors
 
 _CONSTANTS = {"last_axis": np.array([-1]), "step": np.float32(1 / 127), "zero": np.uint8(128), "tiny": np.float32(1e-9)}
 
 
-def _trace(network: Network) -> onnx.ModelProto:
+def _trace(network: Any, width: int) -> onnx.ModelProto:
     traced = copy.deepcopy(network).double()
-    traced.encoder.float().set_attn_implementation("eager")
-    traced.forward = traced.from_vectors  # type: ignore[method-assign, assignment]
+    traced.encoder.float()
+    traced.forward = traced.from_vectors
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
             traced,
-            (torch.zeros(2, 5, traced.embeddings.embedding_dim),),
+            (torch.zeros(2, 5, width),),
             input_names=["vectors"],
             dynamic_shapes=({0: torch.export.Dim.DYNAMIC, 1: torch.export.Dim.DYNAMIC},),
             opset_version=20,
@@ -73,8 +73,9 @@ def _placeholder(name: str, tensor: np.ndarray) -> onnx.TensorProto:
     return proto
 
 
-def int8_graph(network: Network, tensors: Tensors) -> bytes:
-    model = _trace(network)
+def int8_graph(network: torch.nn.Module, width: int, tensors: Tensors) -> bytes:
+    """The network's `from_vectors`, for word vectors of `width`. Its `encoder` runs in int8, the rest in float64."""
+    model = _trace(network, width)
     traced = model.graph
     nodes = _integer_nodes(traced, tensors)
     used = {name for node in nodes for name in node.input}

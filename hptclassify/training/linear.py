@@ -1,4 +1,4 @@
-"""Fit the n-gram models: linear members, the router and the screen."""
+"""Fit the n-gram models: linear members and the router."""
 
 from collections.abc import Sequence
 
@@ -33,7 +33,7 @@ def fit_ngrams(
 ) -> Tensors:
     """Multinomial logistic regression with an L2 penalty of 1/`c`, as NgramModel stores it.
 
-    scikit-learn's takes hard labels only; the screen learns from probabilities.
+    scikit-learn's takes one class a row, and an anti_lgbt row is half of each.
     """
     counts = ngrams.count(texts, entry)
     frequency = np.bincount(counts.buckets, minlength=2**entry.bits)

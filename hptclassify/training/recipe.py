@@ -96,8 +96,8 @@ class Forest(Table):
 class Screen(Table):
     rows: Count = 40_000
     loss: Share = 0.01
-    c: Annotated[float, Meta(gt=0)] = 30.0
-    bits: Annotated[int, Meta(ge=8, le=24)] = 17
+    width: Count = 96
+    epochs: Count = 6
 
 
 class Recipe(Table):

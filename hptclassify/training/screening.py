@@ -1,55 +1,104 @@
 """Distil the screen from the finished vote, and set how sure a step must be to clear a comment."""
 
+import random
+from typing import NamedTuple
+
 import numpy as np
+import torch
+from torch import nn
 
 from hptclassify.ensemble import voting
-from hptclassify.ensemble.folder import Folder
-from hptclassify.ensemble.manifest import NgramEntry, ScreenEntry, Track
-from hptclassify.ensemble.ngrams import NgramModel
-from hptclassify.labels import NONE
-from hptclassify.text.clean import clean
-from hptclassify.training.linear import fit_ngrams
+from hptclassify.ensemble.batching import batches
+from hptclassify.ensemble.manifest import ScreenEntry, Track
+from hptclassify.ensemble.members import Loader, TransformerMember
+from hptclassify.ensemble.pieces import Piece
+from hptclassify.ensemble.quantise import restore
+from hptclassify.ensemble.weights import compress
+from hptclassify.labels import LABELS, NONE
+from hptclassify.training.graph import int8_graph
 from hptclassify.training.recipe import Screen
 from hptclassify.training.rows import Row
 from hptclassify.training.store import Store
 from hptclassify.training.tuning import fit_platt
 
 _HELD_OUT = 8  # one row in this many checks the screen and does not train it
-_NEVER_CLEARS = 0.05  # a probability too high to call clearly harmless, whatever the dev data allows
+_NEVER_CLEARS = 0.1  # a probability too high to call clearly harmless, whatever the dev data allows
+_TOKEN_BUDGET, _TYPICAL_BATCH, _RATE = 1500, 50, 4e-3
 
 
-def _flags(track: Track, probabilities: np.ndarray) -> np.ndarray:
-    return voting.hard_vote(probabilities, np.array([seat.weight for seat in track.seats])) != NONE
+class Answered(NamedTuple):
+    rows: list[Row]
+    probabilities: np.ndarray  # from each seat
+
+    def flags(self, track: Track) -> np.ndarray:
+        return voting.hard_vote(self.probabilities, np.array([seat.weight for seat in track.seats])) != NONE
+
+
+class ScreenNetwork(nn.Module):
+    """A convolution over three word vectors at a time. Taking the maximum lets one phrase count in any length."""
+
+    def __init__(self, vector_width: int, width: int) -> None:
+        super().__init__()
+        self.encoder = nn.ModuleDict({"word": nn.Linear(vector_width, width), "phrase": nn.Linear(3 * width, width)})
+        self.head = nn.Sequential(
+            nn.Dropout(0.1), nn.Linear(2 * width, width), nn.ReLU(), nn.Linear(width, len(LABELS))
+        )
+
+    def from_vectors(self, vectors: torch.Tensor) -> torch.Tensor:
+        words = self.encoder["word"](vectors).relu()
+        padded = nn.functional.pad(words, (0, 0, 1, 1))
+        phrases = (words + self.encoder["phrase"](torch.cat([padded[:, :-2], words, padded[:, 2:]], -1))).relu()
+        phrases = phrases.to(next(self.head.parameters()).dtype)
+        return self.head(torch.cat([phrases.amax(1), phrases.mean(1)], 1))
+
+
+def _distil(
+    member: TransformerMember, pieces: list[Piece], targets: np.ndarray, spec: Screen, seed: int
+) -> ScreenNetwork:
+    torch.manual_seed(seed)
+    table = torch.from_numpy(restore(*member.vectors))
+    spread = table.std()
+    table /= spread
+    sequences = member.tokens(pieces)
+    plan = list(batches([len(ids) for ids in sequences], _TOKEN_BUDGET, padding=False))
+    rng, network = random.Random(seed), ScreenNetwork(table.shape[1], spec.width)
+    optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, _RATE, total_steps=spec.epochs * len(plan) + 1)
+    for batch in (batch for _ in range(spec.epochs) for batch in rng.sample(plan, len(plan))):
+        logits = network.from_vectors(table[torch.tensor([sequences[index] for index in batch])])
+        loss = nn.functional.cross_entropy(logits, torch.from_numpy(targets[batch]).float(), reduction="sum")
+        (loss / _TYPICAL_BATCH).backward()
+        optimizer.step()
+        optimizer.zero_grad()
+        schedule.step()
+    network.get_parameter("encoder.word.weight").data /= spread
+    return network.eval()
 
 
 def _bar(flagged: np.ndarray, loss: float) -> float:
     """The highest bar that clears at most `loss` of the flagged comments, given their probabilities."""
-    return float(np.sort(flagged)[int(loss * len(flagged))]) if len(flagged) else 0.0
+    return min(float(np.sort(flagged)[int(loss * len(flagged))]), _NEVER_CLEARS) if len(flagged) else 0.0
 
 
 def add_screen(
-    track: Track,
-    spec: Screen,
-    pool: tuple[list[Row], np.ndarray],
-    dev: tuple[list[Row], np.ndarray],
-    real: np.ndarray,
-    store: Store,
-    folder: Folder,
+    track: Track, spec: Screen, pool: Answered, dev: Answered, real: np.ndarray, loader: Loader, store: Store, seed: int
 ) -> None:
-    """`pool` and `dev` are rows with the seats' probabilities. The screen and the first seat share `spec.loss`."""
-    (rows, answers), (dev_rows, dev_answers) = pool, dev
-    texts = np.array([clean(row.text) for row in rows], object)
-    held = np.arange(len(rows)) % _HELD_OUT == 0
-    hostility = voting.hostility(answers[~held])
-    entry = NgramEntry("clean", "", chars=(3, 5), words=2, bits=spec.bits)
-    tensors = fit_ngrams(texts[~held].tolist(), np.stack([1 - hostility, hostility], 1), entry, c=spec.c)
-    entry.weights = store.put_tensors("screen", tensors)
+    """The screen reads the first transformer's tokens and word vectors. It and the first seat share `spec.loss`."""
+    members = {seat.member: loader.member(seat.member) for seat in track.seats}
+    name, member = next((name, member) for name, member in members.items() if isinstance(member, TransformerMember))
+    pieces = np.array([Piece(row.text) for row in pool.rows])
+    held = np.arange(len(pieces)) % _HELD_OUT == 0
+    network = _distil(member, pieces[~held].tolist(), pool.probabilities[~held].mean(1), spec, seed)
+    tensors = compress({key: weight.numpy() for key, weight in network.state_dict().items()})
+    graph = store.put("graph", ".onnx", int8_graph(network, member.vectors.width, tensors))
+    track.screen = entry = ScreenEntry(name, graph, store.put_tensors("screen", tensors), (1.0, 0.0), 0.0)
 
-    model = NgramModel(folder, entry)
-    on_dev = voting.softmax(model.of_texts([clean(row.text) for row in dev_rows]))[:, 1]
-    on_held = voting.softmax(model.of_texts(texts[held].tolist()))[:, 1]
-    flagged = _flags(track, dev_answers)
-    clears = min(_bar(on_dev[flagged], spec.loss / 2), _bar(on_held[_flags(track, answers[held])], spec.loss / 2))
-    hostile = np.array([row.hostile for row in dev_rows])
-    track.screen = ScreenEntry(entry, fit_platt(on_dev[real], hostile[real]), min(clears, _NEVER_CLEARS))
-    track.seats[0].clears = min(_bar(voting.hostility(dev_answers[flagged, :1]), spec.loss / 2), _NEVER_CLEARS)
+    screen = loader.screen(entry)
+    on_dev, on_held = (
+        1 - voting.softmax(screen.logits(part))[:, NONE]
+        for part in ([Piece(row.text) for row in dev.rows], pieces[held].tolist())
+    )
+    flagged = dev.flags(track)
+    entry.calibration = fit_platt(on_dev[real], np.array([row.hostile for row in dev.rows])[real])
+    entry.clears = min(_bar(on_dev[flagged], spec.loss / 2), _bar(on_held[pool.flags(track)[held]], spec.loss / 2))
+    track.seats[0].clears = _bar(voting.hostility(dev.probabilities[flagged, :1]), spec.loss / 2)
