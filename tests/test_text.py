@@ -117,5 +117,10 @@ def test_windows_are_short_and_cover_every_word(endings):
     assert {word for window in found for word in window.split()} == set(words)
 
 
+def test_lines_and_paragraphs_end_a_window():
+    first, second = "the first thing that somebody said", "and something else entirely after it"
+    assert windows(f"{first}\n{second}", 480) == windows(f"<p>{first}</p><p>{second}</p>", 480) == [first, second]
+
+
 def test_a_text_with_no_spaces_is_still_cut():
     assert max(map(len, windows("abcdefg" * 500, 480))) <= 480

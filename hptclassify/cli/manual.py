@@ -37,7 +37,7 @@ def _description(command: click.Command) -> Iterator[str]:
 
 def _options(command: click.Command) -> Iterator[str]:
     for parameter in command.params:
-        if record := parameter.get_help_record(click.Context(command)):
+        if isinstance(parameter, click.Option) and (record := parameter.get_help_record(click.Context(command))):
             yield from (".TP", f"\\fB{_escaped(record[0])}\\fR", _escaped(record[1]))
 
 

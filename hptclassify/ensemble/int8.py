@@ -38,7 +38,12 @@ class Int8Network:
         ]
         values = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in arrays]
         options.add_external_initializers(list(tensors), values)
-        self.session = onnxruntime.InferenceSession(graph.read_bytes(), options, ["CPUExecutionProvider"])
+        self.session = onnxruntime.InferenceSession(
+            graph.read_bytes(),
+            options,
+            ["CPUExecutionProvider"],
+            disabled_optimizers=["SkipLayerNormFusion"],  # the fused kernel is the slower one on a CPU
+        )
         self.vectors, self.pool = vectors, pool
 
     def logits(self, sequences: list[list[int]]) -> np.ndarray:

@@ -58,8 +58,8 @@ class Router:
             if not cleaned:
                 comment.unread = NO_TEXT
                 continue
-            parts = windows(cleaned, self.window)
             whole = len(cleaned) <= self.window
+            parts = [cleaned] if whole else windows(raw, self.window) or [cleaned]
             unread = []
             for part in parts:
                 piece, words = (Piece(raw, part), written_words(raw, part)) if whole else (Piece(part, part), part)

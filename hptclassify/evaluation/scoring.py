@@ -75,6 +75,7 @@ class Scored:
 
     def figures(self, by: tuple[str, ...] = ()) -> dict[str, Any]:
         gold, scores = self.gold, self.scores
+        known = {key for example in self.examples for key in example.fields}
         thresholds = {
             str(bar): metrics.flagging(metrics.confusion(gold, (scores >= bar).astype(int))) for bar in THRESHOLDS
         }
@@ -89,5 +90,5 @@ class Scored:
                 vote: metrics.summarise(gold, _indices([v.label for v in said])) for vote, said in self.votes.items()
             },
             "members": self._members(),
-            "by": {field: self._groups(field) for field in by},
+            "by": {field: self._groups(field) for field in by if field.lower() in known},
         }

@@ -26,5 +26,5 @@ def visible(text: str) -> str:
     if "\x1b" in text:
         text = _COLOUR.sub("", text)
     if "<" in text:
-        text = _TAG.sub(lambda tag: " " if tag[1] else "", text)
+        text = _TAG.sub(lambda tag: "\n" if tag[1] else "", text)
     return _ENTITY.sub(_character, text) if "&" in text else text

@@ -1,7 +1,10 @@
-"""Cut a long cleaned comment into windows of about the length that models train on."""
+"""Cut a long comment into windows of about one sentence, the length that models know best."""
 
 import re
 from collections.abc import Iterator
+
+from hptclassify.text.clean import clean
+from hptclassify.text.markup import visible
 
 _SENTENCE_END = re.compile(r"(?<=[.!?]) ")
 
@@ -17,16 +20,14 @@ def _overlapping(run: str, size: int) -> Iterator[str]:
 
 
 def windows(text: str, limit: int) -> list[str]:
-    """The text itself if it has at most `limit` characters. Otherwise its distinct windows, of whole sentences."""
-    if len(text) <= limit:
-        return [text]
-    size = limit // 3
+    """The distinct windows of a raw text, cleaned. Their sizes follow `limit`, the longest text that is judged whole."""
     found = [""]
-    for sentence in _SENTENCE_END.split(text):
-        if len(sentence) > size * 3 // 2:
-            found += [*_overlapping(sentence, size), ""]
-        elif len(found[-1]) + len(sentence) < size:
-            found[-1] = f"{found[-1]} {sentence}".lstrip()
-        else:
-            found.append(sentence)
+    for line in dict.fromkeys(visible(text).splitlines()):
+        for sentence in _SENTENCE_END.split(clean(line)):
+            if len(sentence) > limit * 3 // 8:
+                found += [*_overlapping(sentence, limit // 4), ""]
+            elif len(found[-1]) + len(sentence) < limit // 10:  # too short to stand alone
+                found[-1] = f"{found[-1]} {sentence}".strip()
+            else:
+                found.append(sentence)
     return list(dict.fromkeys(filter(None, found)))
