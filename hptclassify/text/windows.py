@@ -20,11 +20,13 @@ def _overlapping(run: str, size: int) -> Iterator[str]:
 
 
 def windows(text: str, limit: int) -> list[str]:
-    """The distinct windows of a raw text, cleaned. Their sizes follow `limit`, the longest text that is judged whole."""
+    """The distinct windows of a raw text, cleaned. Their sizes follow `limit`, the longest text judged whole."""
     found = [""]
     for line in dict.fromkeys(visible(text).splitlines()):
         for sentence in _SENTENCE_END.split(clean(line)):
-            if len(sentence) > limit * 3 // 8:
+            if len(sentence) > limit:  # no punctuation to go by, so look at two scales
+                found += [*_overlapping(sentence, limit // 5), *_overlapping(sentence, limit // 10), ""]
+            elif len(sentence) > limit * 3 // 8:
                 found += [*_overlapping(sentence, limit // 4), ""]
             elif len(found[-1]) + len(sentence) < limit // 10:  # too short to stand alone
                 found[-1] = f"{found[-1]} {sentence}".strip()

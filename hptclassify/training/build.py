@@ -107,7 +107,8 @@ class Build:
         dev = self.corpus.unseen_dev(lang)
         gold = np.array([row.label for row in dev])
         real = np.array([recipe.data[row.source].calibrate for row in dev])
-        seats, answers = seat_members(self._logits(loader, names, dev), gold, real, recipe.tune_offsets)
+        protected = np.array([row.kind == "lgbt_benign" for row in dev])
+        seats, answers = seat_members(self._logits(loader, names, dev), gold, real, protected, recipe.tune_offsets)
         forest = train_forest(answers, gold, recipe.forest, recipe.seed)
         track = Track(seats, self.store.put_tensors(f"forest-{lang}", forest._asdict()))
         if recipe.screen and any(isinstance(recipe.members[name], Transformer) for name in names):

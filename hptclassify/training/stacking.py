@@ -9,8 +9,9 @@ from bayes_opt import BayesianOptimization
 
 from hptclassify.ensemble.forest import Forest
 from hptclassify.evaluation.metrics import confusion, macro_f1
-from hptclassify.labels import ANTI_LGBT, LABELS
+from hptclassify.labels import LABELS
 from hptclassify.training import recipe
+from hptclassify.training.tuning import with_classes
 
 _FOLDS = 4
 _BOUNDS = {
@@ -56,7 +57,7 @@ def flatten(booster: xgboost.Booster) -> Forest:
 def train_forest(probabilities: np.ndarray, gold: np.ndarray, spec: recipe.Forest, seed: int) -> Forest:
     """Fit and tune by cross-validation within the dev rows, which no member has trained on."""
     features = probabilities.reshape(len(gold), -1).astype(np.float32)
-    labels = np.where(gold == ANTI_LGBT, 1 + probabilities.mean(1)[:, 1:].argmax(1), gold)
+    labels = with_classes(gold, probabilities)
     folds = np.argsort(np.argsort(labels, kind="stable")) % _FOLDS
 
     def merit(**tuned: float) -> float:

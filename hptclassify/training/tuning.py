@@ -7,25 +7,48 @@ from sklearn.linear_model import LogisticRegression
 
 from hptclassify.ensemble import voting
 from hptclassify.ensemble.manifest import Platt, Seat
-from hptclassify.evaluation.metrics import by_class, confusion, flagging, macro_f1
-from hptclassify.labels import GOLD_LABELS, HOMOPHOBIC, NONE
+from hptclassify.evaluation.metrics import confusion, flagging, macro_f1
+from hptclassify.labels import ANTI_LGBT, HOMOPHOBIC, NONE
 
-_SHARPNESS = 3  # near-misses count in part, so one dev row cannot decide an offset
-_SHRINK = 0.002
+_NOISE, _COPIES = 0.33, 8  # each dev row votes several times with noise, so that one near-miss cannot decide an offset
+_SILENCING, _SHRINK = 0.25, 0.002
+_STEPS = np.arange(-2, 2.1, 0.25)
+_DIRECTIONS = np.array([[0, 1, 1], [0, 0, 1]])  # both hostile classes, then transphobic alone
 
 
-def best_offsets(logits: np.ndarray, gold: np.ndarray) -> tuple[float, float, float]:
-    """The shifts of the two hostile classes that give the best sum of flag F1 and macro-F1."""
-    truth = np.eye(len(GOLD_LABELS))[gold].T
+def homophobic_recall(probabilities: np.ndarray, gold: np.ndarray) -> np.ndarray:
+    """Each member's weight in the weighted vote (Nozza 2022)."""
+    said = probabilities[gold == HOMOPHOBIC].argmax(-1) == HOMOPHOBIC
+    return said.sum(0) / max(len(said), 1)
 
-    def merit(offsets: tuple[float, float, float]) -> float:
-        matrix = truth @ voting.softmax(_SHARPNESS * (logits + offsets))
-        return float(flagging(matrix)["f1"] + macro_f1(matrix)) - _SHRINK * (
-            offsets[1] ** 2 + 5 * (offsets[2] - offsets[1]) ** 2
-        )
 
-    grid = product(np.arange(-3, 3.1, 0.25).tolist(), np.arange(-2, 2.1, 0.25).tolist())
-    return max(((0.0, both, both + extra) for both, extra in grid), key=merit)
+def with_classes(gold: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+    """Give anti_lgbt rows the members' likelier class. Left out, they would count against a class and never for it."""
+    return np.where(gold == ANTI_LGBT, 1 + probabilities.mean(1)[:, 1:].argmax(1), gold)
+
+
+def best_offsets(logits: np.ndarray, gold: np.ndarray, protected: np.ndarray) -> np.ndarray:
+    """Shifts of each member's logits that give the weighted vote its best sum of flag F1 and macro-F1.
+
+    Flagging the `protected` rows, harmless ones about LGBT+ people, costs extra.
+    A coordinate search: all members move together, then each alone.
+    """
+    noisy, truth = np.tile(logits, (_COPIES, 1, 1)), np.tile(with_classes(gold, voting.softmax(logits)), _COPIES)
+    noisy += np.random.default_rng(0).gumbel(scale=_NOISE, size=noisy.shape)
+
+    def merit(offsets: np.ndarray) -> float:
+        answers = voting.softmax(noisy + offsets)
+        labels = voting.hard_vote(answers, homophobic_recall(answers, truth))
+        matrix = confusion(truth, labels)
+        silenced = (labels[np.tile(protected, _COPIES)] != NONE).sum() / max(protected.sum() * _COPIES, 1)
+        cost = (offsets[:, 1] ** 2 + 5 * (offsets[:, 2] - offsets[:, 1]) ** 2).mean() + 5 * offsets.var(0).sum()
+        return float(flagging(matrix)["f1"] + macro_f1(matrix) - _SILENCING * silenced - _SHRINK * cost)
+
+    members = logits.shape[1]
+    offsets = np.zeros(logits.shape[1:])
+    for movers, direction in product([np.ones(members), np.ones(members), *np.eye(members)], _DIRECTIONS):
+        offsets = max((offsets + step * np.outer(movers, direction) for step in _STEPS), key=merit)
+    return offsets
 
 
 def fit_platt(probability: np.ndarray, hostile: np.ndarray) -> Platt:
@@ -34,15 +57,15 @@ def fit_platt(probability: np.ndarray, hostile: np.ndarray) -> Platt:
 
 
 def seat_members(
-    logits: dict[str, np.ndarray], gold: np.ndarray, real: np.ndarray, tune_offsets: bool
+    logits: dict[str, np.ndarray], gold: np.ndarray, real: np.ndarray, protected: np.ndarray, tune_offsets: bool
 ) -> tuple[list[Seat], np.ndarray]:
     """The seats, and their probabilities for the dev rows. Scores are calibrated on the rows that `real` marks."""
-    seats: list[Seat] = []
-    answers = []
-    for name, values in logits.items():
-        offsets = best_offsets(values, gold) if tune_offsets else (0.0, 0.0, 0.0)
-        answers.append(voting.softmax(values + offsets))
-        recall = by_class(confusion(gold, answers[-1].argmax(1)))["recall"][HOMOPHOBIC]
-        platt = fit_platt(voting.hostility(np.stack(answers, 1))[real], gold[real] != NONE)
-        seats.append(Seat(name, round(float(recall), 4), offsets, platt))
-    return seats, np.stack(answers, 1)
+    stacked = np.stack(list(logits.values()), 1)
+    offsets = best_offsets(stacked, gold, protected) if tune_offsets else np.zeros(stacked.shape[1:])
+    answers = voting.softmax(stacked + offsets)
+    weights = homophobic_recall(answers, gold).round(4).tolist()
+    seats = []
+    for index, name in enumerate(logits):
+        platt = fit_platt(voting.hostility(answers[real, : index + 1]), gold[real] != NONE)
+        seats.append(Seat(name, weights[index], tuple(offsets[index].tolist()), platt))
+    return seats, answers
