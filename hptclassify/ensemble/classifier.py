@@ -27,7 +27,7 @@ def _whole(comment: Comment, windows: list[Verdict], policy: Policy) -> Verdict:
     """A comment is as hostile as its worst window, less an allowance for the number of chances to be wrong."""
     worst = max(windows, key=lambda verdict: (verdict.flagged, verdict.score), default=Verdict(None))
     if len(windows) > 1 and worst.score is not None:
-        score = round(worst.score / (worst.score + (1 - worst.score) * len(windows) ** 0.5), DIGITS)
+        score = round(worst.score / (worst.score + (1 - worst.score) * comment.chances**0.5), DIGITS)
         worst = replace(worst, score=score)
         if not worst.flagged or score < (_LONG_COMMENT_SCORE if policy.threshold is None else policy.threshold):
             lang = Counter(verdict.lang for verdict in windows).most_common(1)[0][0]

@@ -14,12 +14,14 @@ from hptclassify.text.windows import windows
 NO_TEXT, OTHER_SCRIPT, OTHER_LANGUAGE = "no text", "unsupported script", "unsupported language"
 
 _TAMIL_SHARE = 0.2  # of the letters
+_SENTENCE = 64  # characters, typically
 _READABLE = 10  # letters worth judging in a text that is mostly in another script
 
 
 @dataclass(slots=True)
 class Comment:
     pieces: list[tuple[Lang, Piece]] = field(default_factory=list)
+    chances: float = 1  # to be flagged by mistake; windows that overlap do not each count
     unread: str | None = None  # why it cannot be called harmless; its pieces may still flag it
 
 
@@ -60,6 +62,7 @@ class Router:
                 continue
             whole = len(cleaned) <= self.window
             parts = [cleaned] if whole else windows(raw, self.window) or [cleaned]
+            comment.chances = min(len(parts), len(cleaned) / _SENTENCE)
             unread = []
             for part in parts:
                 piece, words = (Piece(raw, part), written_words(raw, part)) if whole else (Piece(part, part), part)

@@ -24,10 +24,9 @@ def windows(text: str, limit: int) -> list[str]:
     found = [""]
     for line in dict.fromkeys(visible(text).splitlines()):
         for sentence in _SENTENCE_END.split(clean(line)):
-            if len(sentence) > limit:  # no punctuation to go by, so look at two scales
-                found += [*_overlapping(sentence, limit // 5), *_overlapping(sentence, limit // 10), ""]
-            elif len(sentence) > limit * 3 // 8:
-                found += [*_overlapping(sentence, limit // 4), ""]
+            if len(sentence) > limit * 3 // 8:
+                # Past the limit it is no sentence, but many with no punctuation between them.
+                found += [*_overlapping(sentence, limit * 3 // 20 if len(sentence) > limit else limit // 4), ""]
             elif len(found[-1]) + len(sentence) < limit // 10:  # too short to stand alone
                 found[-1] = f"{found[-1]} {sentence}".strip()
             else:
