@@ -141,7 +141,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the data folder that docs/training.md describes")
     parser.add_argument("--model", default="default")
-    parser.add_argument("--count", type=int, default=20_000, help="comments in each stream")
+    parser.add_argument("--count", type=int, default=10_000, help="comments in each stream")
     parser.add_argument("--sections", nargs="+", choices=sections, default=sections)
     args = parser.parse_args()
     print(f"Comments a second unless marked, on {os.cpu_count()} CPUs.")
