@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Literal
 
 from hptclassify import __version__
-from hptclassify.checksum import checksum
 from hptclassify.cli.summary import Progress, report
 from hptclassify.ensemble import devices
 from hptclassify.ensemble.classifier import Classifier
 from hptclassify.ensemble.folder import Folder
 from hptclassify.ensemble.manifest import MANIFEST
 from hptclassify.errors import OutputError, UsageError, os_errors_as
+from hptclassify.files import checksum
 from hptclassify.labels import Lang, Vote
 from hptclassify.stream import cluster
 from hptclassify.stream.labelling import Labeller

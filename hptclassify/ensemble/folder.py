@@ -6,10 +6,10 @@ from pathlib import Path
 
 import msgspec
 
-from hptclassify.checksum import checksum
 from hptclassify.ensemble.hub import fetch
 from hptclassify.ensemble.manifest import FORMAT, MANIFEST, Manifest
 from hptclassify.errors import ModelError
+from hptclassify.files import checksum
 
 SHIPPED = Path(__file__).parent.parent / "models"
 

@@ -2,6 +2,7 @@
 
 from typing import Any, Literal
 
+import numpy as np
 from msgspec import Struct
 
 from hptclassify.labels import Lang
@@ -68,6 +69,10 @@ class Track(Struct):
     seats: list[Seat]
     forest: str | None = None
     screen: ScreenEntry | None = None
+
+    @property
+    def weights(self) -> np.ndarray:
+        return np.array([seat.weight for seat in self.seats])
 
 
 class Manifest(Struct, kw_only=True):

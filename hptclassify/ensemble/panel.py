@@ -20,7 +20,7 @@ class Panel:
         track = folder.manifest.tracks[lang]
         self.lang, self.seats = lang, track.seats
         self.members = {seat.member: loader.member(seat.member) for seat in track.seats}
-        self.weights = np.array([seat.weight for seat in track.seats])
+        self.weights = track.weights
         self.forest = Forest.load(folder.file(track.forest)) if track.forest else None
         self.screen = track.screen and (track.screen, loader.screen(track.screen))
 

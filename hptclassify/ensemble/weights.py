@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from safetensors import safe_open
 
-from hptclassify.checksum import checksum
 from hptclassify.ensemble.hub import fetch
 from hptclassify.ensemble.manifest import TransformerEntry
 from hptclassify.ensemble.quantise import quantise, restore
 from hptclassify.errors import ModelError
+from hptclassify.files import checksum
 
 WORD_VECTORS = "encoder.embeddings.word_embeddings.weight"
 SCALE = ".scale"

@@ -9,8 +9,8 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from hptclassify.checksum import checksum
 from hptclassify.errors import OutputError, UsageError, os_errors_as
+from hptclassify.files import checksum, write_whole
 from hptclassify.stream.lines import Chunk
 from hptclassify.stream.output import Output
 from hptclassify.stream.signals import Interrupts
@@ -86,9 +86,7 @@ class FileOutput(Output):
         yield from chunks
 
     def _save(self) -> None:
-        partial = self.bookmark_path.with_suffix(".partial")
-        partial.write_bytes(msgspec.json.encode(self.bookmark))
-        partial.replace(self.bookmark_path)
+        write_whole(self.bookmark_path, msgspec.json.encode(self.bookmark))
 
     def _start(self) -> None:
         """Cut the file back to the bookmark. A fresh run first replaces any older bookmark."""

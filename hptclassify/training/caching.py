@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file, save
 
+from hptclassify.files import write_whole
 from hptclassify.training.progress import bar
 from hptclassify.training.rows import Row
-from hptclassify.training.store import fingerprint, write_whole
+from hptclassify.training.store import fingerprint
 
 _PART = 2000
 

@@ -19,7 +19,7 @@ NAME = "README.md"
 def dev_figures(track: Track, answers: np.ndarray, gold: np.ndarray) -> dict[str, float]:
     """Flag F1 of each member and of the weighted vote."""
     labels = {seat.member: answers[:, index].argmax(1) for index, seat in enumerate(track.seats)}
-    labels["weighted vote"] = hard_vote(answers, np.array([seat.weight for seat in track.seats]))
+    labels["weighted vote"] = hard_vote(answers, track.weights)
     return {name: round(flagging(confusion(gold, said))["f1"].item(), 3) for name, said in labels.items()}
 
 

@@ -6,7 +6,9 @@ from typing import Any
 
 import torch
 from safetensors import safe_open
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
+
+from hptclassify.files import write_whole
 
 
 def trainable(network: torch.nn.Module) -> dict[str, torch.Tensor]:
@@ -14,11 +16,8 @@ def trainable(network: torch.nn.Module) -> dict[str, torch.Tensor]:
 
 
 def save_tensors(path: Path, tensors: dict[str, torch.Tensor], **notes: Any) -> None:
-    partial = path.with_suffix(".partial")
-    save_file(
-        {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}, partial, {"notes": json.dumps(notes)}
-    )
-    partial.replace(path)
+    stored = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
+    write_whole(path, save(stored, {"notes": json.dumps(notes)}))
 
 
 def read_notes(path: Path) -> dict[str, Any]:

@@ -4,12 +4,12 @@ from pathlib import Path
 
 from safetensors.numpy import load_file
 
-from hptclassify.checksum import checksum
 from hptclassify.ensemble.accelerated import build_network
 from hptclassify.ensemble.hub import fetch
 from hptclassify.ensemble.manifest import TransformerEntry
 from hptclassify.ensemble.quantise import quantise
 from hptclassify.ensemble.weights import WORD_VECTORS, Vectors, compress, merge_adapters
+from hptclassify.files import checksum
 from hptclassify.training.graph import int8_graph
 from hptclassify.training.pretrained import load_config, load_tokenizer, shared_embeddings
 from hptclassify.training.recipe import Transformer

@@ -9,14 +9,14 @@ from hptclassify.ensemble import ngrams
 from hptclassify.ensemble.manifest import NgramEntry
 from hptclassify.ensemble.quantise import quantise
 from hptclassify.ensemble.weights import Tensors
-from hptclassify.labels import ANTI_LGBT, LABELS
+from hptclassify.labels import LABELS
 
 _FEWEST_TEXTS = 2  # an n-gram in one text only would just memorise it
 
 
 def class_targets(labels: np.ndarray, weights: np.ndarray, balance: float) -> np.ndarray:
     """Each row's weight on each class. `balance` runs from the data's own class shares (0) to equal ones (1)."""
-    targets = np.vstack([np.eye(len(LABELS)), [0, 0.5, 0.5]])[np.minimum(labels, ANTI_LGBT)] * weights[:, None]
+    targets = np.vstack([np.eye(len(LABELS)), [0, 0.5, 0.5]])[labels] * weights[:, None]
     balanced = targets / np.maximum(targets.sum(0), 1e-9) ** balance
     return balanced * targets.sum() / balanced.sum()
 

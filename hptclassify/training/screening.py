@@ -31,7 +31,7 @@ class Answered(NamedTuple):
     probabilities: np.ndarray  # from each seat
 
     def flags(self, track: Track) -> np.ndarray:
-        return voting.hard_vote(self.probabilities, np.array([seat.weight for seat in track.seats])) != NONE
+        return voting.hard_vote(self.probabilities, track.weights) != NONE
 
 
 class ScreenNetwork(nn.Module):

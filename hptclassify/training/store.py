@@ -7,19 +7,13 @@ import msgspec
 import numpy as np
 from safetensors.numpy import save
 
-from hptclassify.checksum import checksum
 from hptclassify.ensemble.manifest import MANIFEST, Manifest
 from hptclassify.ensemble.weights import Tensors
+from hptclassify.files import checksum, write_whole
 
 
 def fingerprint(*parts: object) -> str:
-    return hashlib.sha256(msgspec.msgpack.encode(parts, enc_hook=np.ndarray.tolist)).hexdigest()[:8]
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    partial = path.with_name(path.name + ".partial")
-    partial.write_bytes(content)
-    partial.replace(path)
+    return hashlib.sha256(msgspec.msgpack.encode(parts)).hexdigest()[:8]
 
 
 class Store:

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from hptclassify.checksum import checksum
 from hptclassify.ensemble.classifier import Classifier
 from hptclassify.ensemble.folder import Folder
 from hptclassify.ensemble.manifest import MANIFEST
 from hptclassify.ensemble.pieces import Piece
 from hptclassify.errors import UsageError
+from hptclassify.files import checksum
 from hptclassify.labels import NONE
 from hptclassify.training.caching import in_parts
 from hptclassify.training.corpus import Corpus
