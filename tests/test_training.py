@@ -263,6 +263,13 @@ def test_a_student_learns_from_its_teacher_alone(tiny, base, data, tmp_path):
     assert accuracy(LABELS[label] for label in member_logits(out, "one", "cpu").argmax(1)) > 0.9
 
 
+def test_comments_cut_in_mid_emoji_can_be_trained_on(tmp_path):
+    rows = (row | {"text": row["text"] + " \ud83d"} for row in comments("en", 200))
+    (tmp_path / "en.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    _, out = build(tmp_path, tmp_path, {"kind": "linear", "bits": 12})
+    assert accuracy(verdict.label for verdict in Classifier(out)(TEXTS)) > 0.9
+
+
 def test_a_missing_base_model_is_named_and_never_replaced(recipe, base, data, tmp_path):
     result = hpt("train", recipe, "--data", data, "--out", tmp_path, "--base", f"{base}=nobody/nothing")
     assert result.returncode == 69

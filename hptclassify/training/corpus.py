@@ -11,6 +11,7 @@ from pathlib import Path
 from hptclassify.errors import DataError
 from hptclassify.evaluation.labelled import read_labelled, read_records
 from hptclassify.labels import GOLD_LABELS, HOMOPHOBIC, NONE, TRANSPHOBIC, Lang
+from hptclassify.text.papers import raw
 from hptclassify.training.derive import DERIVE
 from hptclassify.training.recipe import Member, Recipe, Source
 from hptclassify.training.rows import Row
@@ -37,7 +38,7 @@ def _read(source: Source, folder: Path, rng: random.Random) -> Iterator[Row]:
         yield from _mlma(folder / source.path)
     else:
         for example in read_labelled(folder / source.path):
-            text, kind = example.text, example.fields.get("kind")
+            text, kind = raw(example.text), example.fields.get("kind")
             for old, new in source.replace.items():
                 text = text.replace(old, new)
             harmless = kind if kind in ("lgbt_benign", "other_hate") else "benign"
