@@ -24,27 +24,30 @@ def graph_dtype(name: str, tensor: np.ndarray) -> type:
     return np.int8 if tensor.dtype == np.int8 else np.float32 if name.startswith("encoder.") else np.float64
 
 
+def open_session(graph: bytes, tensors: Tensors, threads: int = 1) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.log_severity_level = 4
+    options.enable_mem_pattern = False
+    options.enable_cpu_mem_arena = False
+    arrays: list[np.ndarray] = [tensor.astype(graph_dtype(name, tensor), copy=False) for name, tensor in tensors.items()]
+    values = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in arrays]
+    if values:
+        options.add_external_initializers(list(tensors), values)
+    return onnxruntime.InferenceSession(
+        graph,
+        options,
+        ["CPUExecutionProvider"],
+        disabled_optimizers=["SkipLayerNormFusion"],  # the fused kernel is the slower one on a CPU
+    )
+
+
 class Int8Network:
     """Each batch runs on one thread, and `pool` runs several at once. That beats splitting small matrices."""
 
     def __init__(self, graph: Path, tensors: Tensors, vectors: Vectors, pool: Executor) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 4
-        options.enable_mem_pattern = False
-        options.enable_cpu_mem_arena = False
-        arrays: list[np.ndarray] = [
-            tensor.astype(graph_dtype(name, tensor), copy=False) for name, tensor in tensors.items()
-        ]
-        values = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in arrays]
-        options.add_external_initializers(list(tensors), values)
-        self.session = onnxruntime.InferenceSession(
-            graph.read_bytes(),
-            options,
-            ["CPUExecutionProvider"],
-            disabled_optimizers=["SkipLayerNormFusion"],  # the fused kernel is the slower one on a CPU
-        )
-        self.vectors, self.pool = vectors, pool
+        self.session, self.vectors, self.pool = open_session(graph.read_bytes(), tensors), vectors, pool
 
     def logits(self, sequences: list[list[int]]) -> np.ndarray:
         logits = np.empty((len(sequences), len(LABELS)), np.float32)

@@ -67,7 +67,8 @@ class Build:
         """The member's trained weights. Their name covers all that they depend on, so stale ones are never reused."""
         rows, rates = map(list, zip(*self.corpus.rates(spec), strict=True))
         seed = zlib.crc32(f"{self.recipe.seed} {name} {spec.seed}".encode())
-        lesson = Lesson(rows, rates, self.corpus.unseen_dev(*spec.langs), seed)
+        leans = [self.recipe.data[row.source].lean for row in rows]
+        lesson = Lesson(rows, rates, leans, self.corpus.unseen_dev(*spec.langs), seed)
         key = fingerprint(replace(spec, mix={}), lesson, self.teacher and self.teacher.identity)
         result = self.work / f"{name}-{key}.safetensors"
         if not result.exists():

@@ -8,7 +8,7 @@ from typing import Any
 
 from hptclassify.labels import HOMOPHOBIC, NONE, TRANSPHOBIC
 from hptclassify.training.rows import Row
-from hptclassify.training.written import WRITTEN
+from hptclassify.training.written import WRITTEN, fill
 
 _SHORT = 200  # characters
 _CLAIM = re.compile(r"([\w ]{3,30}?) (are|is|should) ([\w ]{3,50})[.!]?", re.IGNORECASE)
@@ -91,6 +91,15 @@ def negate(rows: list[Row], count: int, rng: random.Random) -> Iterator[Row]:
         yield row._replace(text=affirmed)
 
 
+def voice(rows: list[Row], count: int, rng: random.Random) -> Iterator[Row]:
+    """Have an LGBT+ speaker say a row. Naming oneself, even with a slur, neither makes it hostile nor excuses it."""
+    frames, slots = _table("frames.toml")["voices"], _table("harmless.toml")["slots"]
+    short = [row for row in rows if len(row.text) < _SHORT * 0.6]
+    for row in rng.sample(short, min(count, len(short))):
+        text = fill(rng.choice(frames), slots | {"text": [row.text]}, rng)
+        yield row._replace(text=text, kind="hostile" if row.hostile else "lgbt_benign")
+
+
 def _balanced(rows: list[Row], count: int, rng: random.Random) -> Iterator[Row]:
     """Short rows, in turn hostile, harmless about LGBT+ people, and anything else."""
     short = [row for row in rows if len(row.text) < _SHORT * 0.6]
@@ -144,6 +153,7 @@ DERIVE: dict[str | None, Callable[[list[Row], int, random.Random], Iterator[Row]
     "swap": swap,
     "quote": quote,
     "negate": negate,
+    "voice": voice,
     "surround": surround,
     "misspell": misspell,
 }

@@ -16,6 +16,7 @@ from hptclassify.evaluation.metrics import average_precision, confusion, macro_f
 from hptclassify.labels import NONE
 from hptclassify.text.preprocess import PREPROCESS
 from hptclassify.training import checkpoint
+from hptclassify.training.integer import use_integers
 from hptclassify.training.pretrained import load_network, load_tokenizer
 from hptclassify.training.progress import bar, say
 from hptclassify.training.recipe import Transformer
@@ -34,6 +35,7 @@ class Lesson:
 
     rows: list[Row]
     rates: list[float]
+    leans: list[float]  # log-odds by which to favour a flag on rows like each one
     dev: list[Row]
     seed: int
     teacher: np.ndarray | None = None  # probabilities for each row
@@ -54,11 +56,17 @@ def plan_epoch(rates: Sequence[float], lengths: Sequence[int], size: int, seed: 
     return plan
 
 
-def losses(logits: torch.Tensor, labels: torch.Tensor, teacher: torch.Tensor | None, share: float) -> torch.Tensor:
-    """For each row, -log of the probability of its allowed classes, blended with cross-entropy to the teacher."""
-    logs = logits.float().log_softmax(-1)
-    loss = -logs.masked_fill(~_ALLOWED.to(logs.device)[labels], -torch.inf).logsumexp(-1)
-    return loss if teacher is None else (1 - share) * loss - share * (teacher * logs).sum(-1)
+def losses(
+    logits: torch.Tensor, labels: torch.Tensor, leans: torch.Tensor, teacher: torch.Tensor | None, share: float
+) -> torch.Tensor:
+    """For each row, -log of the probability of its allowed classes, blended with cross-entropy to the teacher.
+
+    The labels see `none` raised by the row's lean, so the network learns to lower it (Menon et al. 2021).
+    """
+    allowed = _ALLOWED.to(logits.device)
+    logs = (logits.float() + leans[:, None] * allowed[NONE]).log_softmax(-1)
+    loss = -logs.masked_fill(~allowed[labels], -torch.inf).logsumexp(-1)
+    return loss if teacher is None else (1 - share) * loss - share * (teacher * logits.float().log_softmax(-1)).sum(-1)
 
 
 class FineTuning:
@@ -77,6 +85,8 @@ class FineTuning:
         )
         torch.manual_seed(lesson.seed)
         self.network = load_network(spec).to(accelerator.device)
+        if spec.adapter_rank and accelerator.device.type == "cpu" and accelerator.mixed_precision == "no":
+            use_integers(self.network)
         weights = [weight for weight in self.network.parameters() if weight.requires_grad]
         groups = [
             {"params": [weight for weight in weights if weight.ndim > 1], "weight_decay": spec.weight_decay},
@@ -100,8 +110,9 @@ class FineTuning:
             with nullcontext() if part is parts[-1] else accelerator.no_sync(self.model):
                 logits = self.model(*self._inputs([self.tokens[i] for i in part]))
                 labels = torch.tensor([lesson.rows[i].label for i in part], device=logits.device)
+                leans = torch.tensor([lesson.leans[i] for i in part], device=logits.device)
                 teacher = None if lesson.teacher is None else torch.from_numpy(lesson.teacher[part]).to(logits.device)
-                accelerator.backward(losses(logits, labels, teacher, self.spec.teacher_share).sum() * scale)
+                accelerator.backward(losses(logits, labels, leans, teacher, self.spec.teacher_share).sum() * scale)
         accelerator.clip_grad_norm_(self.model.parameters(), 1.0)
         for group in self.optimizer.param_groups:
             group["lr"] = rate
@@ -122,9 +133,11 @@ class FineTuning:
         }
 
     def _keep_if_best(self, best: Path, epoch: int) -> None:
-        figures = self._dev_figures()
-        say(f"{self.name}: epoch {epoch}, dev " + ", ".join(f"{key} {value:.3f}" for key, value in figures.items()))
-        merit = figures.get(self.spec.keep, epoch)
+        merit = float(epoch)
+        if self.spec.keep != "last":
+            figures = self._dev_figures()
+            say(f"{self.name}: epoch {epoch}, dev " + ", ".join(f"{key} {value:.3f}" for key, value in figures.items()))
+            merit = figures[self.spec.keep]
         if merit > checkpoint.read_notes(best).get("merit", -1):
             checkpoint.save_tensors(best, checkpoint.trainable(self.network), merit=merit, epoch=epoch)
 

@@ -47,6 +47,14 @@ def _quantise_rows(x: str) -> list[onnx.NodeProto]:
     ]
 
 
+def _multiply(x: str, matrix: str, y: str) -> list[onnx.NodeProto]:
+    inputs = [f"{x}/bytes", matrix, "step", matrix + SCALE, "zero"]
+    return [
+        helper.make_node("MatMulIntegerToFloat", inputs, [f"{y}/unit"], domain="com.microsoft"),
+        helper.make_node("Mul", [f"{y}/unit", f"{x}/scale"], [y]),
+    ]
+
+
 def _integer_nodes(graph: onnx.GraphProto, tensors: Tensors) -> list[onnx.NodeProto]:
     """The graph's nodes, with each product by a stored int8 matrix done in integers."""
     nodes, matrices, quantised = [], {}, set()
@@ -57,9 +65,7 @@ def _integer_nodes(graph: onnx.GraphProto, tensors: Tensors) -> list[onnx.NodePr
             x, matrix, y = node.input[0], matrices[node.input[1]], node.output[0]
             nodes += [] if x in quantised else _quantise_rows(x)
             quantised.add(x)
-            inputs = [f"{x}/bytes", matrix, "step", matrix + SCALE, "zero"]
-            nodes.append(helper.make_node("MatMulIntegerToFloat", inputs, [f"{y}/unit"], domain="com.microsoft"))
-            nodes.append(helper.make_node("Mul", [f"{y}/unit", f"{x}/scale"], [y]))
+            nodes += _multiply(x, matrix, y)
         else:
             node.ClearField("metadata_props")  # stack traces, with the paths of the machine that trained
             nodes.append(node)
@@ -73,6 +79,24 @@ def _placeholder(name: str, tensor: np.ndarray) -> onnx.TensorProto:
     return proto
 
 
+def _initializers(values: dict[str, Any]) -> list[onnx.TensorProto]:
+    return [numpy_helper.from_array(np.asarray(value), name) for name, value in (values | _CONSTANTS).items()]
+
+
+def _serialise(graph: onnx.GraphProto) -> bytes:
+    opsets = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
+    return helper.make_model(graph, opset_imports=opsets, ir_version=9).SerializeToString()
+
+
+def product_graph() -> bytes:
+    """One integer product, of float `rows` by an int8 `matrix` and its scale."""
+    real, integer = onnx.TensorProto.FLOAT, onnx.TensorProto.INT8
+    kinds = {"rows": real, "matrix": integer, "matrix" + SCALE: real, "product": real}
+    *inputs, output = (helper.make_tensor_value_info(name, kind, None) for name, kind in kinds.items())
+    nodes = _quantise_rows("rows") + _multiply("rows", "matrix", "product")
+    return _serialise(helper.make_graph(nodes, "product", inputs, [output], _initializers({})))
+
+
 def int8_graph(network: torch.nn.Module, width: int, tensors: Tensors) -> bytes:
     """The network's `from_vectors`, for word vectors of `width`. Its `encoder` runs in int8, the rest in float64."""
     model = _trace(network, width)
@@ -80,13 +104,8 @@ def int8_graph(network: torch.nn.Module, width: int, tensors: Tensors) -> bytes:
     nodes = _integer_nodes(traced, tensors)
     used = {name for node in nodes for name in node.input}
     buffers = {t.name: numpy_helper.to_array(t) for t in traced.initializer if t.name in used - tensors.keys()}
-    initializers = [
-        *(numpy_helper.from_array(np.asarray(value), name) for name, value in (buffers | _CONSTANTS).items()),
-        *(_placeholder(name, tensor) for name, tensor in tensors.items()),
-    ]
+    initializers = _initializers(buffers) + [_placeholder(name, tensor) for name, tensor in tensors.items()]
     shapes = [value for value in traced.value_info if value.name in used - tensors.keys()]
     for value in (*traced.input, *traced.output, *shapes):
         value.ClearField("metadata_props")
-    graph = helper.make_graph(nodes, "member", traced.input, traced.output, initializers, value_info=shapes)
-    opsets = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
-    return helper.make_model(graph, opset_imports=opsets, ir_version=9).SerializeToString()
+    return _serialise(helper.make_graph(nodes, "member", traced.input, traced.output, initializers, value_info=shapes))

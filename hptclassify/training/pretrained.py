@@ -53,6 +53,10 @@ def load_network(spec: Transformer) -> Network:
             layers_to_transform=list(range(max(depth - spec.adapter_layers, 0), depth)),
         )
         inject_adapter_in_model(adapters, encoder)
+        # Adapters are too small to need the encoder's dropout, which is slow on a CPU.
+        for layer in encoder.modules():
+            if isinstance(layer, torch.nn.Dropout):
+                layer.p = 0.0
     return network
 
 

@@ -33,7 +33,7 @@ class Source(Table):
 
     path: str = ""
     reader: Literal["labelled", "mlma", "templates"] = "labelled"
-    make: Literal["swap", "quote", "negate", "surround", "misspell", "disputed"] | None = None
+    make: Literal["swap", "quote", "negate", "voice", "surround", "misspell", "disputed"] | None = None
     of: tuple[str, ...] = ()
     rows: Count = 10_000
     lang: Lang = "en"
@@ -41,6 +41,7 @@ class Source(Table):
     holdout: Share = 0.0
     calibrate: bool = True
     rate: Rate | dict[Kind, Rate] = 1.0
+    lean: float = 0.0
     replace: dict[str, str] = {}
     student: str = "default"
     credit: str = ""

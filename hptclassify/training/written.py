@@ -16,11 +16,15 @@ WRITTEN = SHIPPED / "written"
 _SLOT = re.compile(r"\{(\w+)\}")
 
 
+def fill(template: str, slots: dict[str, list[str]], rng: random.Random) -> str:
+    return _SLOT.sub(lambda slot: rng.choice(slots[slot[1]]), template)
+
+
 def harmless_rows(name: str, folder: Path, count: int, rng: random.Random) -> Iterator[Row]:
     """Up to `count` distinct fillings of the `lines` in a shipped file, or one in the data folder, from its `slots`."""
     path = WRITTEN / name if (WRITTEN / name).is_file() else folder / name
     with os_errors_as(InputError, f"read {path}"):
         table = tomllib.loads(path.read_text("utf-8-sig"))
     lines = islice(cycle(filter(None, table["lines"].split("\n"))), count)
-    texts = (_SLOT.sub(lambda slot: rng.choice(table["slots"][slot[1]]), line) for line in lines)
+    texts = (fill(line, table["slots"], rng) for line in lines)
     return (Row(text, NONE, "lgbt_benign") for text in dict.fromkeys(texts))
