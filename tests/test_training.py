@@ -172,6 +172,16 @@ def test_adapters_are_stored_alone_and_merged_at_load(make_base, data, tmp_path,
         Classifier(out)
 
 
+def test_a_member_goes_on_from_its_draft_with_narrower_layers(base, data, tmp_path):
+    """One epoch is too few to learn the task, so what the member knows came through the narrowing."""
+    member = {"base": str(base), "learning_rate": 0.003, "warmup_steps": 5, "batch_size": 16, "keep": "last"}
+    _, out = build(tmp_path, data, member | {"draft_epochs": 12, "epochs": 1, "feed_forward": 16})
+    stored = load_file(next(out.glob("one.*.safetensors")))
+    assert stored["encoder.encoder.layer.0.intermediate.dense.bias"].shape == (16,)
+    for device in ("cpu", "torch-cpu"):
+        assert accuracy(LABELS[label] for label in member_logits(out, "one", device).argmax(1)) > 0.9
+
+
 def test_albert_trains_and_exports(make_base, data, tmp_path):
     base = make_base("AlbertModel", embedding_size=16)
     member = {
@@ -281,7 +291,7 @@ def test_anti_lgbt_rows_train_the_sum_of_both_classes():
     import torch
 
     logits = torch.tensor([[0.2, 0.3, 0.5]] * 3).log()
-    values = losses(logits, torch.tensor([1, 3, UNLABELLED]), None, 0)
+    values = losses(logits, torch.tensor([1, 3, UNLABELLED]), torch.zeros(3), None, 0)
     assert (-values).exp().tolist() == pytest.approx([0.3, 0.8, 1.0])
 
 

@@ -31,7 +31,9 @@ def open_session(graph: bytes, tensors: Tensors, threads: int = 1) -> onnxruntim
     options.log_severity_level = 4
     options.enable_mem_pattern = False
     options.enable_cpu_mem_arena = False
-    arrays: list[np.ndarray] = [tensor.astype(graph_dtype(name, tensor), copy=False) for name, tensor in tensors.items()]
+    arrays: list[np.ndarray] = [
+        tensor.astype(graph_dtype(name, tensor), copy=False) for name, tensor in tensors.items()
+    ]
     values = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in arrays]
     if values:
         options.add_external_initializers(list(tensors), values)

@@ -17,13 +17,11 @@ from hptclassify.ensemble.frozen import FrozenMember
 from hptclassify.ensemble.hub import fetch
 from hptclassify.ensemble.manifest import Entry, FrozenEntry, Manifest, NgramEntry, Track
 from hptclassify.ensemble.members import Loader
-from hptclassify.ensemble.pieces import Piece
-from hptclassify.ensemble.voting import softmax
 from hptclassify.errors import UsageError
-from hptclassify.labels import Lang
+from hptclassify.labels import LABELS, Lang
 from hptclassify.text.preprocess import PREPROCESS
 from hptclassify.training import card
-from hptclassify.training.caching import in_parts
+from hptclassify.training.caching import Answers
 from hptclassify.training.corpus import Corpus
 from hptclassify.training.export import export
 from hptclassify.training.finetune import FineTuning, Lesson
@@ -31,7 +29,7 @@ from hptclassify.training.linear import class_targets, fit_ngrams
 from hptclassify.training.progress import say
 from hptclassify.training.recipe import Frozen, Linear, Transformer
 from hptclassify.training.router import train_router
-from hptclassify.training.rows import UNLABELLED, Row
+from hptclassify.training.rows import UNLABELLED
 from hptclassify.training.screening import Answered, add_screen
 from hptclassify.training.stacking import train_forest
 from hptclassify.training.store import Store, fingerprint
@@ -63,18 +61,26 @@ class Build:
             elif isinstance(spec, Frozen):
                 FrozenMember(_frozen_entry(spec), "cpu")
 
-    def _fine_tune(self, name: str, spec: Transformer) -> Path:
+    def _fine_tune(self, name: str, spec: Transformer, teacher: Teacher | None) -> Path:
         """The member's trained weights. Their name covers all that they depend on, so stale ones are never reused."""
-        rows, rates = map(list, zip(*self.corpus.rates(spec), strict=True))
+        rated = [(row, rate) for row, rate in self.corpus.rates(spec) if teacher or row.label != UNLABELLED]
+        rows, rates = map(list, zip(*rated, strict=True))
+        sources = [self.recipe.data[row.source] for row in rows]
         seed = zlib.crc32(f"{self.recipe.seed} {name} {spec.seed}".encode())
-        leans = [self.recipe.data[row.source].lean for row in rows]
-        lesson = Lesson(rows, rates, leans, self.corpus.unseen_dev(*spec.langs), seed)
-        key = fingerprint(replace(spec, mix={}), lesson, self.teacher and self.teacher.identity)
+        lesson = Lesson(rows, rates, [source.lean for source in sources], self.corpus.unseen_dev(*spec.langs), seed)
+        taught = [index for index, row in enumerate(rows) if sources[index].taught or row.label == UNLABELLED]
+        draft = None
+        if spec.draft_epochs:
+            plain = replace(spec, epochs=spec.draft_epochs, draft_epochs=0, feed_forward=None)
+            draft = self._fine_tune(f"{name}-draft", plain, None)
+        key = fingerprint(replace(spec, mix={}), lesson, teacher and (teacher.identity, taught))
         result = self.work / f"{name}-{key}.safetensors"
         if not result.exists():
-            with self.accelerator.main_process_first():
-                lesson.teacher = self.teacher.probabilities(rows) if self.teacher else None
-            FineTuning(name, spec, lesson, self.accelerator).run(result)
+            if teacher:
+                lesson.teacher = np.zeros((len(rows), len(LABELS)), np.float32)
+                with self.accelerator.main_process_first():
+                    lesson.teacher[taught] = teacher.probabilities([rows[index] for index in taught])
+            FineTuning(name, spec, lesson, self.accelerator, draft).run(result)
         return result
 
     def _fit_linear(self, name: str, spec: Linear) -> NgramEntry:
@@ -93,13 +99,6 @@ class Build:
             return export(name, spec, trained[name], self.store)
         return self._fit_linear(name, spec) if isinstance(spec, Linear) else _frozen_entry(spec)
 
-    def _logits(self, loader: Loader, names: list[str], rows: list[Row]) -> dict[str, np.ndarray]:
-        def ask(name: str) -> np.ndarray:
-            key, member = fingerprint(loader.folder.manifest.members[name]), loader.member(name)
-            return in_parts(self.work, key, rows, lambda part: member.logits([Piece(row.text) for row in part]))
-
-        return {name: ask(name).astype(float) for name in names}
-
     def _track(self, lang: Lang, loader: Loader) -> tuple[Track, dict[str, float]]:
         """Tuned on the stored members, so the weights and scores describe what users will run."""
         say(f"{lang}: choosing weights, calibration and the forest")
@@ -109,14 +108,15 @@ class Build:
         gold = np.array([row.label for row in dev])
         real = np.array([recipe.data[row.source].calibrate for row in dev])
         protected = np.array([row.kind == "lgbt_benign" for row in dev])
-        seats, answers = seat_members(self._logits(loader, names, dev), gold, real, protected, recipe.tune_offsets)
+        asked = Answers(loader, self.work)
+        logits = {name: asked.logits(name, dev) for name in names}
+        seats, answers = seat_members(logits, gold, real, protected, recipe.tune_offsets)
         forest = train_forest(answers, gold, recipe.forest, recipe.seed)
         track = Track(seats, self.store.put_tensors(f"forest-{lang}", forest._asdict()))
         if recipe.screen and any(isinstance(recipe.members[name], Transformer) for name in names):
             say(f"{lang}: distilling the screen")
             rows = self.corpus.sample(lang, recipe.screen.rows, random.Random(recipe.seed))
-            logits = self._logits(loader, names, rows)
-            pool = Answered(rows, np.stack([softmax(logits[seat.member] + seat.offsets) for seat in seats], 1))
+            pool = Answered(rows, asked.in_turn(seats, rows))
             add_screen(track, recipe.screen, pool, Answered(dev, answers), real, loader, self.store, recipe.seed)
         return track, card.dev_figures(track, answers, gold)
 
@@ -131,7 +131,9 @@ class Build:
             if self.teacher:
                 add_disputed(self.corpus, self.teacher)
         trained = {
-            name: self._fine_tune(name, spec) for name in names if isinstance(spec := members[name], Transformer)
+            name: self._fine_tune(name, spec, self.teacher)
+            for name in names
+            if isinstance(spec := members[name], Transformer)
         }
         if self.accelerator.is_main_process and not only:
             self._assemble(trained)

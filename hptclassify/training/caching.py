@@ -1,25 +1,57 @@
-"""Keep the results of long passes over rows, so that a resumed run does not repeat them."""
+"""Keep each member's answer for each text, so that neither a resumed run nor a changed recipe asks twice."""
 
-from collections.abc import Callable
+import hashlib
 from pathlib import Path
 
 import numpy as np
 from safetensors.numpy import load_file, save
 
+from hptclassify.ensemble import voting
+from hptclassify.ensemble.manifest import Seat
+from hptclassify.ensemble.members import Loader
+from hptclassify.ensemble.pieces import Piece
 from hptclassify.files import write_whole
+from hptclassify.labels import LABELS
 from hptclassify.training.progress import bar
 from hptclassify.training.rows import Row
 from hptclassify.training.store import fingerprint
 
 _PART = 2000
+_SURE = 0.03  # a mean probability this near to 0 or 1 needs no more seats
 
 
-def in_parts(work: Path, key: str, rows: list[Row], compute: Callable[[list[Row]], np.ndarray]) -> np.ndarray:
-    results = []
-    for start in bar(iterable=range(0, len(rows), _PART), desc="scoring", unit="part"):
-        part = rows[start : start + _PART]
-        path = work / f"scores-{key}-{fingerprint([row.text for row in part])}.safetensors"
-        if not path.exists():
-            write_whole(path, save({"scores": compute(part)}))
-        results.append(load_file(path)["scores"])
-    return np.concatenate(results)
+def _digest(text: str) -> int:
+    return int.from_bytes(hashlib.sha256(text.encode(errors="surrogatepass")).digest()[:8], signed=True)
+
+
+class Answers:
+    def __init__(self, loader: Loader, work: Path) -> None:
+        self.loader, self.work = loader, work
+
+    def logits(self, member: str, rows: list[Row]) -> np.ndarray:
+        stem, digests = (
+            f"answers-{fingerprint(self.loader.folder.manifest.members[member])}",
+            [_digest(r.text) for r in rows],
+        )
+        known: dict[int, np.ndarray] = {}
+        for stored in map(load_file, self.work.glob(f"{stem}-*.safetensors")):
+            known.update(zip(stored["texts"].tolist(), stored["logits"], strict=True))
+        texts = {digest: row.text for digest, row in zip(digests, rows, strict=True) if digest not in known}
+        missing = sorted(texts, key=lambda digest: len(texts[digest]))
+        for start in bar(iterable=range(0, len(missing), _PART), desc=f"asking {member}", unit="part"):
+            part = missing[start : start + _PART]
+            logits = self.loader.member(member).logits([Piece(texts[digest]) for digest in part])
+            stored = {"texts": np.array(part, np.int64), "logits": np.ascontiguousarray(logits)}
+            write_whole(self.work / f"{stem}-{fingerprint(part)}.safetensors", save(stored))
+            known.update(zip(part, logits, strict=True))
+        return np.array([known[digest] for digest in digests], float).reshape(-1, len(LABELS))
+
+    def in_turn(self, seats: list[Seat], rows: list[Row]) -> np.ndarray:
+        """Each seat's probabilities. Once the seats so far are sure of a row, their mean stands in for the rest."""
+        answers, open_ = np.zeros((len(rows), len(seats), len(LABELS))), np.arange(len(rows))
+        for index, seat in enumerate(seats):
+            answers[open_, index] = voting.softmax(self.logits(seat.member, [rows[i] for i in open_]) + seat.offsets)
+            so_far = answers[open_, : index + 1]
+            answers[open_, index + 1 :] = so_far.mean(1, keepdims=True)
+            open_ = open_[np.abs(voting.hostility(so_far) - 0.5) < 0.5 - _SURE]
+        return answers

@@ -7,10 +7,11 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from hptclassify.labels import HOMOPHOBIC, NONE, TRANSPHOBIC
-from hptclassify.training.rows import Row
+from hptclassify.training.rows import UNLABELLED, Row
 from hptclassify.training.written import WRITTEN, fill
 
 _SHORT = 200  # characters
+_CLAUSE = re.compile(r".{20,}?(?:[.!?,;]+\s+|$)", re.DOTALL)
 _CLAIM = re.compile(r"([\w ]{3,30}?) (are|is|should) ([\w ]{3,50})[.!]?", re.IGNORECASE)
 # A second clause, a negation or a slur would still be hostile after the verb is negated.
 _NOT_SIMPLE = re.compile(
@@ -149,6 +150,16 @@ def misspell(rows: list[Row], count: int, rng: random.Random) -> Iterator[Row]:
         yield row._replace(text=text)
 
 
+def excerpt(rows: list[Row], count: int, rng: random.Random) -> Iterator[Row]:
+    """A few clauses in a row from a longer comment. They may not mean what the whole does, so a teacher labels them."""
+    clauses = [(row, parts) for row in rows if len(parts := _CLAUSE.findall(row.text)) > 1]
+    weights = [(1 if row.kind == "benign" else 2) * min(len(parts), 6) for row, parts in clauses]
+    for row, parts in rng.choices(clauses, weights, k=count) if clauses else ():
+        length = rng.randint(1, min(3, len(parts) - 1))
+        start = rng.randint(0, len(parts) - length)
+        yield row._replace(text="".join(parts[start : start + length]).strip()[:_SHORT], label=UNLABELLED)
+
+
 DERIVE: dict[str | None, Callable[[list[Row], int, random.Random], Iterator[Row]]] = {
     "swap": swap,
     "quote": quote,
@@ -156,4 +167,5 @@ DERIVE: dict[str | None, Callable[[list[Row], int, random.Random], Iterator[Row]
     "voice": voice,
     "surround": surround,
     "misspell": misspell,
+    "excerpt": excerpt,
 }

@@ -18,6 +18,8 @@ from hptclassify.training.store import Store
 
 def export(name: str, spec: Transformer, trained: Path, store: Store) -> TransformerEntry:
     config = load_config(spec.base, spec.layers)
+    if spec.feed_forward:
+        config.intermediate_size = min(spec.feed_forward, config.intermediate_size)
     entry = TransformerEntry(
         preprocess=spec.preprocess,
         base=spec.base,

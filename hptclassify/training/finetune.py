@@ -2,7 +2,7 @@
 
 import random
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from accelerate import Accelerator
+from safetensors.torch import load_file
 
 from hptclassify.ensemble.batching import batches, pad
 from hptclassify.evaluation.metrics import average_precision, confusion, macro_f1
@@ -19,13 +20,15 @@ from hptclassify.training import checkpoint
 from hptclassify.training.integer import use_integers
 from hptclassify.training.pretrained import load_network, load_tokenizer
 from hptclassify.training.progress import bar, say
+from hptclassify.training.pruning import narrow
 from hptclassify.training.recipe import Transformer
-from hptclassify.training.rows import Row
+from hptclassify.training.rows import UNLABELLED, Row
 
 # The classes that each gold label allows. The last row serves UNLABELLED (-1): any class, so no loss.
 _ALLOWED = torch.tensor([[1, 0, 0], [0, 1, 0], [0, 0, 1], [0, 1, 1], [1, 1, 1]], dtype=torch.bool)
 _TOKEN_BUDGET = 4096  # for one forward pass; a larger batch accumulates its gradient
 _POOL = 40  # batches whose rows are sorted by length together
+_SAMPLES = 1000  # rows that choose which neurons to keep
 _SAVE_EVERY = 120  # seconds
 
 
@@ -38,7 +41,7 @@ class Lesson:
     leans: list[float]  # log-odds by which to favour a flag on rows like each one
     dev: list[Row]
     seed: int
-    teacher: np.ndarray | None = None  # probabilities for each row
+    teacher: np.ndarray | None = None  # probabilities for each row; zeros where it was not asked
 
 
 def plan_epoch(rates: Sequence[float], lengths: Sequence[int], size: int, seed: int, epoch: int) -> list[list[int]]:
@@ -66,13 +69,18 @@ def losses(
     allowed = _ALLOWED.to(logits.device)
     logs = (logits.float() + leans[:, None] * allowed[NONE]).log_softmax(-1)
     loss = -logs.masked_fill(~allowed[labels], -torch.inf).logsumexp(-1)
-    return loss if teacher is None else (1 - share) * loss - share * (teacher * logits.float().log_softmax(-1)).sum(-1)
+    if teacher is None:
+        return loss
+    shares = torch.where(labels == UNLABELLED, 1.0, share * teacher.sum(-1))
+    return (1 - shares) * loss - shares * (teacher * logits.float().log_softmax(-1)).sum(-1)
 
 
 class FineTuning:
     """One run. Every step is seeded by its number, so a resumed run ends with the weights of an unbroken one."""
 
-    def __init__(self, name: str, spec: Transformer, lesson: Lesson, accelerator: Accelerator) -> None:
+    def __init__(
+        self, name: str, spec: Transformer, lesson: Lesson, accelerator: Accelerator, draft: Path | None = None
+    ) -> None:
         self.name, self.spec, self.lesson, self.accelerator = name, spec, lesson, accelerator
         tokenizer = load_tokenizer(spec)
         tokenizer.enable_truncation(spec.max_tokens)
@@ -85,6 +93,10 @@ class FineTuning:
         )
         torch.manual_seed(lesson.seed)
         self.network = load_network(spec).to(accelerator.device)
+        if draft:
+            self.network.load_state_dict(load_file(draft), strict=False)
+        if spec.feed_forward:
+            narrow(self.network, spec.feed_forward, self._samples())
         if spec.adapter_rank and accelerator.device.type == "cpu" and accelerator.mixed_precision == "no":
             use_integers(self.network)
         weights = [weight for weight in self.network.parameters() if weight.requires_grad]
@@ -98,6 +110,11 @@ class FineTuning:
     def _inputs(self, sequences: list[list[int]]) -> list[torch.Tensor]:
         arrays = pad(sequences, self.network.encoder.config.pad_token_id or 0)
         return [torch.from_numpy(array).to(self.accelerator.device) for array in arrays]
+
+    def _samples(self) -> Iterator[list[torch.Tensor]]:
+        sequences = random.Random(self.lesson.seed).choices(self.tokens, self.lesson.rates, k=_SAMPLES)
+        for batch in batches([len(ids) for ids in sequences], _TOKEN_BUDGET, padding=False):
+            yield self._inputs([sequences[index] for index in batch])
 
     def _step(self, batch: list[int], rate: float) -> None:
         accelerator, lesson = self.accelerator, self.lesson

@@ -33,7 +33,7 @@ class Source(Table):
 
     path: str = ""
     reader: Literal["labelled", "mlma", "templates"] = "labelled"
-    make: Literal["swap", "quote", "negate", "voice", "surround", "misspell", "disputed"] | None = None
+    make: Literal["swap", "quote", "negate", "voice", "surround", "misspell", "excerpt", "disputed"] | None = None
     of: tuple[str, ...] = ()
     rows: Count = 10_000
     lang: Lang = "en"
@@ -42,6 +42,7 @@ class Source(Table):
     calibrate: bool = True
     rate: Rate | dict[Kind, Rate] = 1.0
     lean: float = 0.0
+    taught: bool = True
     replace: dict[str, str] = {}
     student: str = "default"
     credit: str = ""
@@ -67,12 +68,14 @@ class Linear(Member, tag="linear"):
 class Transformer(Member, tag="transformer", kw_only=True):
     base: str
     layers: Count | None = None
+    feed_forward: Count | None = None
     embeddings: tuple[str, ...] = ()
     adapter_rank: Count | None = None
     adapter_layers: Count = 8
     pooling: Pooling = "mean"
     dropout: Share = 0.1
     max_tokens: Annotated[int, Meta(ge=8)] = 128
+    draft_epochs: Annotated[int, Meta(ge=0)] = 0
     epochs: Count = 3
     batch_size: Count = 32
     learning_rate: Rate = 1e-4
@@ -80,6 +83,10 @@ class Transformer(Member, tag="transformer", kw_only=True):
     weight_decay: Rate = 0.01
     keep: Literal["average_precision", "macro_f1", "last"] = "average_precision"
     teacher_share: Share = 0.5
+
+    def __post_init__(self) -> None:
+        if self.feed_forward and self.adapter_rank:
+            raise ValueError("`feed_forward` changes the base model, which adapters must leave whole")
 
 
 class Frozen(Member, tag="frozen", kw_only=True):
@@ -123,7 +130,7 @@ class Recipe(Table):
                 raise ValueError(f"data.{name} needs either `path` or `make`")
             if source.make and not (source.of and earlier.issuperset(source.of)):
                 raise ValueError(f"data.{name}.of must name sources above it")
-            if source.make == "disputed" and not self.teacher:
+            if source.make in ("excerpt", "disputed") and not self.teacher:
                 raise ValueError(f"data.{name} needs a `teacher`")
             earlier.add(name)
         for name, member in self.members.items():

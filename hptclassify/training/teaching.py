@@ -1,57 +1,56 @@
 """What a finished ensemble can teach new members."""
 
 import random
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from hptclassify.ensemble.classifier import Classifier
+from hptclassify.ensemble.devices import usable_cpus
 from hptclassify.ensemble.folder import Folder
 from hptclassify.ensemble.manifest import MANIFEST
-from hptclassify.ensemble.pieces import Piece
+from hptclassify.ensemble.members import Loader
 from hptclassify.errors import UsageError
 from hptclassify.files import checksum
-from hptclassify.labels import NONE
-from hptclassify.training.caching import in_parts
+from hptclassify.labels import LABELS, NONE
+from hptclassify.training.caching import Answers
 from hptclassify.training.corpus import Corpus
 from hptclassify.training.rows import UNLABELLED, Row
-from hptclassify.training.store import fingerprint
 
-_CANDIDATES = 4  # rows looked at for each disputed row kept
+_FOR_STUDENT, _FOR_TEACHER = 16, 1.25  # rows that each is asked about, for each disputed row kept
 
 
 class Teacher:
     def __init__(self, model: str, work: Path, device: str) -> None:
         self.folder, self.work, self.device = Folder.open(model), work, device
         self.identity = checksum(self.folder.path / MANIFEST)
-
-    @cached_property
-    def _classifier(self) -> Classifier:
-        return Classifier(self.folder, device=self.device)
+        self.answers = Answers(Loader(self.folder, device, usable_cpus()), work)
 
     def probabilities(self, rows: list[Row]) -> np.ndarray:
         """The mean of its members' probabilities for each row."""
+        result, tracks = np.empty((len(rows), len(LABELS)), np.float32), self.folder.manifest.tracks
+        for lang in {row.lang for row in rows}:
+            if lang not in tracks:
+                raise UsageError(f"{self.folder.manifest.name} cannot teach {lang}: it has no members for it")
+            at = [index for index, row in enumerate(rows) if row.lang == lang]
+            result[at] = self.answers.in_turn(tracks[lang].seats, [rows[index] for index in at]).mean(1)
+        return result
 
-        def ask(part: list[Row]) -> np.ndarray:
-            result = np.empty((len(part), 3), np.float32)
-            for lang in {row.lang for row in part}:
-                if lang not in self.folder.manifest.tracks:
-                    raise UsageError(f"{self.folder.manifest.name} cannot teach {lang}: it has no members for it")
-                at = [index for index, row in enumerate(part) if row.lang == lang]
-                result[at] = self._classifier.panels[lang].answers([Piece(part[index].text) for index in at]).mean(1)
-            return result
 
-        return in_parts(self.work, fingerprint(self.identity), rows, ask)
+def doubted(pool: list[Row], count: int, student: Teacher, seed: int) -> list[Row]:
+    """The rows worth a teacher's time: those where the student is furthest from the label."""
+    rows = random.Random(seed).sample(pool, min(_FOR_STUDENT * count, len(pool)))
+    harmless = student.probabilities(rows)[:, NONE]
+    doubt = np.where([row.hostile for row in rows], harmless, 1 - harmless)
+    return [rows[index] for index in np.argsort(-doubt, kind="stable")[: round(_FOR_TEACHER * count)]]
 
 
 def add_disputed(corpus: Corpus, teacher: Teacher) -> None:
     """Add, without their labels, the rows on which the teacher and an earlier student differ most."""
     for name, source in corpus.recipe.data.items():
         if source.make == "disputed":
-            pool = [row for row in corpus.train if row.source in source.of]
-            rows = random.Random(corpus.recipe.seed).sample(pool, min(_CANDIDATES * source.rows, len(pool)))
             student = Teacher(source.student, teacher.work, teacher.device)
+            pool = [row for row in corpus.train if row.source in source.of]
+            rows = doubted(pool, source.rows, student, corpus.recipe.seed)
             gap = np.abs(teacher.probabilities(rows) - student.probabilities(rows))[:, NONE]
             widest = np.argsort(-gap, kind="stable")[: source.rows]
             corpus.train += [rows[index]._replace(label=UNLABELLED, source=name) for index in widest]
