@@ -1,6 +1,6 @@
 """Score ensembles and Detoxify's model on every evaluation set, and print the tables of docs/accuracy.md.
 
-python benchmarks/accuracy.py DATA [--models default DIR...] [--cache DIR]
+python benchmarks/accuracy.py DATA [--models default DIR...] [--float] [--cache DIR]
 """
 
 import argparse
@@ -12,7 +12,7 @@ from speed import header, row
 from hptclassify import Classifier
 from hptclassify.evaluation import metrics
 from hptclassify.evaluation.labelled import Example, read_labelled
-from hptclassify.evaluation.scoring import THRESHOLDS, Scored
+from hptclassify.evaluation.scoring import THRESHOLDS, Scored, label_indices
 from hptclassify.evaluation.tables import with_interval
 
 # The set, the kind of row, the figure, and the best result in the shared task.
@@ -60,6 +60,10 @@ def detoxify_labels(sets: dict[str, list[Example]], cache: Path) -> dict[str, np
     return {name: (values[:, output] >= bar).astype(int) for name, values in scores.items()}
 
 
+def label_sets(classifier: Classifier, sets: dict[str, list[Example]]) -> dict[str, np.ndarray]:
+    return {name: label_indices([v.label for v in classifier(e.text for e in rows)]) for name, rows in sets.items()}
+
+
 def cell(examples: list[Example], labels: np.ndarray | None, kind: str | None, figure: str) -> str:
     if labels is None:
         return ""
@@ -102,25 +106,31 @@ def score_tables(results: dict[str, Scored]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the data folder that docs/training.md describes")
-    parser.add_argument("--models", nargs="+", default=["default"])
+    parser.add_argument("--models", nargs="+", default=["default", "large"], help="the first gets every table")
+    parser.add_argument("--float", action="store_true", help="also run the first model in torch, without int8")
     parser.add_argument("--cache", type=Path, default=Path("build/peers"), help="where Detoxify's scores are kept")
     args = parser.parse_args()
     sets = {path.stem: read_labelled(path) for path in sorted((args.data / "eval").glob("*.jsonl"))}
-    results = {}
-    for model in args.models:
-        classifier = Classifier(model)
-        results[model] = {name: Scored.run(classifier, examples) for name, examples in sets.items()}
-    systems = [{name: scored.predicted for name, scored in found.items()} for found in results.values()]
-    systems.append(detoxify_labels(sets, args.cache))
-    header("Set", "Figure", *(f"`{model}`" for model in args.models), "Detoxify", "Shared task's best")
+    first, *others = args.models
+    classifier = Classifier(first, device="cpu")
+    results = {name: Scored.run(classifier, examples) for name, examples in sets.items()}
+    systems = {f"`{first}`": {name: scored.predicted for name, scored in results.items()}}
+    if args.float:
+        integer, floats = systems[f"`{first}`"], label_sets(Classifier(first, device="torch-cpu"), sets)
+        systems[f"`{first}` in float"] = floats
+        differ = sum((integer[name] != floats[name]).sum() for name in sets)
+        print(f"int8 and float differ on {differ} of {sum(map(len, sets.values())):,} labels.")
+    systems |= {f"`{model}`": label_sets(Classifier(model, device="cpu"), sets) for model in others}
+    systems["Detoxify"] = detoxify_labels(sets, args.cache)
+    header("Set", "Figure", *systems, "Shared task's best")
     for name, kind, figure, record in FIGURES:
         row(
             name,
             WORDS[kind] + WORDS[figure],
-            *(cell(sets[name], labels.get(name), kind, figure) for labels in systems),
+            *(cell(sets[name], labels.get(name), kind, figure) for labels in systems.values()),
             record,
         )
-    score_tables(results[args.models[0]])
+    score_tables(results)
 
 
 if __name__ == "__main__":

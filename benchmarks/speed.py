@@ -1,6 +1,6 @@
 """Time the command line and the Python API beside their peers, and print the tables of docs/performance.md.
 
-python benchmarks/speed.py DATA [--sections streams peers sizes others]
+python benchmarks/speed.py DATA [--sections streams peers large sizes others]
 """
 
 import argparse
@@ -72,10 +72,10 @@ class Benchmark:
         seconds, memory = map(float, measured.split())
         return seconds, memory
 
-    def label(self, texts: Iterable[str], *options: str) -> tuple[float, float]:
+    def label(self, texts: Iterable[str], *options: str, model: str = "") -> tuple[float, float]:
         with (self.scratch / "in.jsonl").open("w") as file:
             file.writelines(json.dumps({"id": i, "text": t}, ensure_ascii=False) + "\n" for i, t in enumerate(texts))
-        return self.command("-q", "--model", self.model, *options, self.scratch / "in.jsonl")
+        return self.command("-q", "--model", model or self.model, *options, self.scratch / "in.jsonl")
 
     def rate(self, name: str) -> float:
         if name not in self.rates:
@@ -108,6 +108,21 @@ class Benchmark:
                 name, f"{ours:,.0f}", f"{usual:.1f}", f"{ours / usual:.0f}x", f"{fastest:.0f}", f"{ours / fastest:.1f}x"
             )
 
+    def large(self) -> None:
+        from peers import pipeline_seconds
+
+        from hptclassify.ensemble.folder import Folder
+
+        manifest = Folder.open("large").manifest
+        bases = [manifest.members[seat.member].base for seat in manifest.tracks["en"].seats]
+        header("Comments", "`large`", "Its three members as pipelines", "Ratio", "Peak memory, MB")
+        for name in ("LT-EDI English", "youtube", "everyday"):
+            texts = list(distinct(self.texts[name], self.count // 3))
+            seconds, memory = self.label(texts, model="large")
+            ours, usual = len(texts) / seconds, 100 / sum(pipeline_seconds(texts[:100], base) for base in bases)
+            row(name, f"{ours:.0f}", f"{usual:.1f}", f"{ours / usual:.1f}x", f"{memory:.0f}")
+        print(f"\nOne comment takes {self.label(texts[:1], model='large')[0]:.1f} s.")
+
     def sizes(self) -> None:
         header("Everyday comments", "Seconds", "Peak memory, MB")
         for count in (1, 100, 10_000, 100_000, 1_000_000):
@@ -137,7 +152,7 @@ class Benchmark:
 
 
 def main() -> None:
-    sections = ["streams", "peers", "sizes", "others"]
+    sections = ["streams", "peers", "large", "sizes", "others"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the data folder that docs/training.md describes")
     parser.add_argument("--model", default="default")

@@ -16,7 +16,7 @@ _BATCH = 4096
 THRESHOLDS = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 
 
-def _indices(labels: list[str | None]) -> np.ndarray:
+def label_indices(labels: list[str | None]) -> np.ndarray:
     """A comment that no model judged was not flagged, so it counts as none."""
     return np.array([LABELS.index(label or LABELS[NONE]) for label in labels])
 
@@ -45,7 +45,7 @@ class Scored:
 
     @property
     def predicted(self) -> np.ndarray:
-        return _indices([verdict.label for verdict in self.verdicts])
+        return label_indices([verdict.label for verdict in self.verdicts])
 
     @property
     def scores(self) -> np.ndarray:
@@ -58,7 +58,9 @@ class Scored:
             for member, label in (verdict.votes or {}).items():
                 ballots.setdefault(member, {})[row] = label
         ranked = sorted(ballots.items(), key=lambda item: -len(item[1]))
-        return {name: metrics.summarise(self.gold[list(said)], _indices(list(said.values()))) for name, said in ranked}
+        return {
+            name: metrics.summarise(self.gold[list(said)], label_indices(list(said.values()))) for name, said in ranked
+        }
 
     def _groups(self, field: str) -> dict[str, Any]:
         values = np.array([str(example.fields.get(field.lower())) for example in self.examples], object)
@@ -87,7 +89,8 @@ class Scored:
             "calibration_error": metrics.calibration_error(gold != NONE, scores),
             "thresholds": {bar: {key: value.item() for key, value in row.items()} for bar, row in thresholds.items()},
             "votes": {
-                vote: metrics.summarise(gold, _indices([v.label for v in said])) for vote, said in self.votes.items()
+                vote: metrics.summarise(gold, label_indices([v.label for v in said]))
+                for vote, said in self.votes.items()
             },
             "members": self._members(),
             "by": {field: self._groups(field) for field in by if field.lower() in known},
