@@ -50,7 +50,8 @@ class Build:
         # Mixed precision comes from `accelerate launch --mixed_precision` or ACCELERATE_MIXED_PRECISION.
         self.accelerator = Accelerator(cpu=not torch.accelerator.is_available() and "RANK" in os.environ)
         self.device = "cuda" if self.accelerator.device.type == "cuda" else "cpu"
-        self.teacher = Teacher(self.recipe.teacher, self.work, self.device) if self.recipe.teacher else None
+        recipe = self.recipe
+        self.teacher = Teacher(recipe.teacher, self.work, self.device, recipe.teacher_seats) if recipe.teacher else None
 
     def _check_bases(self, names: Sequence[str]) -> None:
         """Find a missing model now, not hours into the run."""

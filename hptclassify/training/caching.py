@@ -3,6 +3,7 @@
 import hashlib
 from pathlib import Path
 
+import msgspec
 import numpy as np
 from safetensors.numpy import load_file, save
 
@@ -29,10 +30,8 @@ class Answers:
         self.loader, self.work = loader, work
 
     def logits(self, member: str, rows: list[Row]) -> np.ndarray:
-        stem, digests = (
-            f"answers-{fingerprint(self.loader.folder.manifest.members[member])}",
-            [_digest(r.text) for r in rows],
-        )
+        entry = msgspec.to_builtins(self.loader.folder.manifest.members[member], str_keys=True)  # as JSON holds it
+        stem, digests = f"answers-{fingerprint(entry)}", [_digest(row.text) for row in rows]
         known: dict[int, np.ndarray] = {}
         for stored in map(load_file, self.work.glob(f"{stem}-*.safetensors")):
             known.update(zip(stored["texts"].tolist(), stored["logits"], strict=True))

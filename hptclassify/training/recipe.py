@@ -118,6 +118,7 @@ class Recipe(Table):
     window: Annotated[int, Meta(ge=100)] = 480
     tune_offsets: bool = True
     teacher: str = ""
+    teacher_seats: Count | None = None
     forest: Forest = msgspec.field(default_factory=Forest)
     screen: Screen | None = None
 

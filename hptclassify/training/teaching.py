@@ -20,9 +20,9 @@ _FOR_STUDENT, _FOR_TEACHER = 16, 1.25  # rows that each is asked about, for each
 
 
 class Teacher:
-    def __init__(self, model: str, work: Path, device: str) -> None:
-        self.folder, self.work, self.device = Folder.open(model), work, device
-        self.identity = checksum(self.folder.path / MANIFEST)
+    def __init__(self, model: str, work: Path, device: str, seats: int | None = None) -> None:
+        self.folder, self.work, self.device, self.seats = Folder.open(model), work, device, seats
+        self.identity = checksum(self.folder.path / MANIFEST), seats
         self.answers = Answers(Loader(self.folder, device, usable_cpus()), work)
 
     def probabilities(self, rows: list[Row]) -> np.ndarray:
@@ -32,7 +32,7 @@ class Teacher:
             if lang not in tracks:
                 raise UsageError(f"{self.folder.manifest.name} cannot teach {lang}: it has no members for it")
             at = [index for index, row in enumerate(rows) if row.lang == lang]
-            result[at] = self.answers.in_turn(tracks[lang].seats, [rows[index] for index in at]).mean(1)
+            result[at] = self.answers.in_turn(tracks[lang].seats[: self.seats], [rows[index] for index in at]).mean(1)
         return result
 
 

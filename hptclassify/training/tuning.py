@@ -1,6 +1,6 @@
 """Set each seat's offsets, vote weight and calibration from its answers on dev data."""
 
-from itertools import product
+from itertools import combinations, product
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
@@ -31,7 +31,8 @@ def best_offsets(logits: np.ndarray, gold: np.ndarray, protected: np.ndarray) ->
     """Shifts of each member's logits that give the weighted vote its best sum of flag F1 and macro-F1.
 
     Flagging the `protected` rows, harmless ones about LGBT+ people, costs extra.
-    A coordinate search: all members move together, then each alone.
+    A coordinate search: all members move together, then a pair moves apart, then each alone. An eager member and a wary
+    one leave the close calls to the third, which is how a hard vote gains on its best member.
     """
     noisy, truth = np.tile(logits, (_COPIES, 1, 1)), np.tile(with_classes(gold, voting.softmax(logits)), _COPIES)
     noisy += np.random.default_rng(0).gumbel(scale=_NOISE, size=noisy.shape)
@@ -41,13 +42,15 @@ def best_offsets(logits: np.ndarray, gold: np.ndarray, protected: np.ndarray) ->
         labels = voting.hard_vote(answers, homophobic_recall(answers, truth))
         matrix = confusion(truth, labels)
         silenced = (labels[np.tile(protected, _COPIES)] != NONE).sum() / max(protected.sum() * _COPIES, 1)
-        cost = (offsets[:, 1] ** 2 + 5 * (offsets[:, 2] - offsets[:, 1]) ** 2).mean() + 5 * offsets.var(0).sum()
+        cost = (offsets[:, 1] ** 2 + 5 * (offsets[:, 2] - offsets[:, 1]) ** 2).mean() + offsets.var(0).sum()
         return float(flagging(matrix)["f1"] + macro_f1(matrix) - _SILENCING * silenced - _SHRINK * cost)
 
-    members = logits.shape[1]
-    offsets = np.zeros(logits.shape[1:])
-    for movers, direction in product([np.ones(members), np.ones(members), *np.eye(members)], _DIRECTIONS):
-        offsets = max((offsets + step * np.outer(movers, direction) for step in _STEPS), key=merit)
+    alone, offsets = np.eye(logits.shape[1]), np.zeros(logits.shape[1:])
+    together = [[np.outer(alone.sum(0), direction)] for direction in _DIRECTIONS]
+    apart = [np.outer(one - other, _DIRECTIONS[0]) for one, other in combinations(alone, 2)]
+    each = [[np.outer(*move)] for move in product(alone, _DIRECTIONS)]
+    for moves in [*together, *together, apart, *each]:
+        offsets = max((offsets + step * move for move in moves for step in _STEPS), key=merit, default=offsets)
     return offsets
 
 
