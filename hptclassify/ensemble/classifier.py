@@ -20,7 +20,7 @@ from hptclassify.labels import LABELS, NONE, Lang, Vote
 
 _BATCH = 4096  # comments in hand at once
 _CACHED_TEXTS, _CACHED_LENGTH = 32_768, 400
-_LONG_COMMENT_SCORE = 0.12  # below this, a flagged window among many is taken for chance
+_LONG_COMMENT_SCORE = 0.07  # below this, a flagged window among many is taken for chance
 
 
 def _whole(comment: Comment, windows: list[Verdict], policy: Policy) -> Verdict:
