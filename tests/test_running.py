@@ -48,6 +48,16 @@ def test_a_closed_pipe_ends_quietly(source):
         assert (process.stderr.read(), process.wait()) == (b"", 141)
 
 
+@pytest.mark.parametrize("closed", [[1], [0, 1], [0, 1, 2]])
+def test_closed_standard_streams_lose_no_record(tmp_path, closed):
+    source, out = tmp_path / "in.jsonl", tmp_path / "out.jsonl"
+    source.write_bytes(jsonl(HARMLESS))
+    options = {"preexec_fn": lambda: [os.close(number) for number in closed]}
+    assert hpt(source, **options).returncode == 74
+    assert hpt(source, "-o", out, **options).returncode == 0
+    assert [verdict["label"] for verdict in verdicts(out.read_bytes())] == ["none"]
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_leaves_whole_lines_even_in_a_full_pipe(source, number):
     with start(source) as process:
@@ -57,6 +67,20 @@ def test_a_signal_leaves_whole_lines_even_in_a_full_pipe(source, number):
         output += process.stdout.read()
         assert (output[-1:], process.stderr.read()) == (b"\n", b"")
     assert 0 < len(verdicts(output)) < 9000
+
+
+@pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="needs Linux's thread ids")
+@pytest.mark.parametrize("idle", [True, False], ids=["idle input", "full output"])
+def test_a_signal_that_another_thread_receives_still_stops_the_run(source, idle):
+    with start(*[] if idle else [source]) as process:
+        try:
+            assert ask(process, HARMLESS) if idle else process.stdout.read(10)
+            tasks = Path(f"/proc/{process.pid}/task")
+            wait_until(lambda: all("(sleeping)" in (task / "status").read_text() for task in tasks.iterdir()))
+            os.kill(max(int(task.name) for task in tasks.iterdir() if int(task.name) != process.pid), signal.SIGTERM)
+            assert process.wait(PATIENCE) == 143
+        finally:
+            process.kill()
 
 
 def test_a_signal_waits_for_a_long_line_to_end():

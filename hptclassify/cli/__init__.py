@@ -54,7 +54,15 @@ def run(args: Sequence[str]) -> int:
         return OutputError.status
 
 
+def _hold_closed_streams() -> None:
+    """A file that we open must not take the number of a closed standard stream. Writing to one still fails."""
+    while (descriptor := os.open(os.devnull, os.O_RDONLY)) < 3:
+        pass
+    os.close(descriptor)
+
+
 def main() -> None:
+    _hold_closed_streams()
     status = run(sys.argv[1:])
     with suppress(OSError, AttributeError):
         sys.stderr.flush()

@@ -1,6 +1,9 @@
 """Stop at once on a signal, except in the middle of a line."""
 
+import os
 import signal
+import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
@@ -11,6 +14,17 @@ class Stopped(BaseException):
         self.status = 128 + number
 
 
+def _nudge(wakeups: int) -> None:
+    """After a signal, keep waking the main thread. Each nudge is a signal too, and so brings the next.
+
+    Python runs handlers there alone. It would sleep through a signal that another thread received, or one that came
+    just before it began to wait for a pipe.
+    """
+    while os.read(wakeups, 512):
+        time.sleep(0.05)
+        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGURG)
+
+
 class Interrupts:
     """Signal handlers call `interrupt`. Only the main thread may use this."""
 
@@ -19,6 +33,11 @@ class Interrupts:
         self._waiting: BaseException | None = None
 
     def install(self) -> None:
+        wakeups, writer = os.pipe()
+        os.set_blocking(writer, False)
+        signal.set_wakeup_fd(writer)
+        signal.signal(signal.SIGURG, lambda *_: None)
+        threading.Thread(target=_nudge, args=[wakeups], daemon=True).start()
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN:  # leave nohup alone
                 signal.signal(number, self._stop)
