@@ -8,6 +8,8 @@ import psutil
 import pytest
 from running import HARMLESS, PATIENCE, ask, free_port, hpt, many, start, wait_until
 
+from hptclassify.ensemble.devices import gpu_processes
+
 DATA = many(7001) + b"{cut\n"
 LAUNCH = [sys.executable, "-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes", "2"]
 ON_CPU = os.environ | {"GLOO_SOCKET_IFNAME": "lo", "CUDA_VISIBLE_DEVICES": ""}
@@ -70,3 +72,11 @@ def test_two_machines(tiny, tmp_path):
     machines = [subprocess.Popen([*LAUNCH, *meet, "--machine_rank", rank, *job], env=ON_CPU) for rank in "01"]
     assert [machine.wait(PATIENCE) for machine in machines] == [0, 0]
     assert (tmp_path / "out").read_bytes() == hpt("--model", tiny, tmp_path / "in", env=ON_CPU).stdout
+
+
+@pytest.mark.parametrize(
+    ("gpus", "cpus", "megabytes", "processes"),
+    [(1, 16, 0, 1), (8, 4, 9000, 8), (1, 16, 100, 3), (1, 16, 9000, 8), (2, 16, 9000, 8), (2, 128, 9000, 16)],
+)
+def test_a_large_input_gets_more_processes_to_feed_the_gpus(gpus, cpus, megabytes, processes):
+    assert gpu_processes(gpus, cpus, megabytes << 20) == processes

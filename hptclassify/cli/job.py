@@ -99,8 +99,15 @@ class Job:
         named = zip(self.files, inputs, strict=True)
         return [name for name, status in named if name != STDIN and stat.S_ISREG(status.st_mode)]
 
-    def _lead(self, size: int, here: int) -> int:
+    def _processes(self, inputs: list[os.stat_result]) -> int:
+        if self.workers or self.device != "cuda":
+            return self.workers or 1
+        size = sum(status.st_size for status in inputs)
+        return devices.gpu_processes(max(devices.visible_gpus(), 1), devices.usable_cpus(), size)
+
+    def _lead(self, launch: cluster.Launch | None) -> int:
         inputs = stat_inputs(self.files)
+        size, here = (launch.size, launch.here) if launch else [self._processes(inputs)] * 2
         for name in self._regular(inputs):  # a file in another format stops the run before any output
             next(self._chunks([name]), None)
         folder = Folder.open(self.model)
@@ -125,15 +132,14 @@ class Job:
         return report(output.tally, self.fields, wrote_errors=not (self.strict or self.only_flagged))
 
     def run(self) -> int:
-        size = self.workers or (max(devices.visible_gpus(), 1) if self.device == "cuda" else 1)
-        rank, size, here = cluster.launched() or (0, size, size)
-        if rank:
+        launch = cluster.launched()
+        if launch and launch.rank:
             _silence_stdout()
-            cluster.serve(lambda: self._labeller(Folder.open(self.model), here))
+            cluster.serve(lambda: self._labeller(Folder.open(self.model), launch.here))
             return 0
         try:
             self.interrupts.install()
-            return self._lead(size, here)
+            return self._lead(launch)
         except Stopped as stopped:
             return stopped.status
 

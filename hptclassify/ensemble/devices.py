@@ -4,6 +4,8 @@ import os
 from pathlib import Path
 
 _DRIVERS = ("/dev/nvidiactl", "/dev/kfd", "/dev/dxg")  # NVIDIA, AMD, WSL
+_BYTES_EACH = 2**25  # of input, to repay a process's start
+_CPUS_EACH, _MOST_FOR_A_GPU = 2, 8
 
 
 def usable_cpus() -> int:
@@ -20,3 +22,9 @@ def visible_gpus() -> int:
 
 def resolve(device: str) -> str:
     return device if device != "auto" else "cuda" if visible_gpus() else "cpu"
+
+
+def gpu_processes(gpus: int, cpus: int, input_bytes: int) -> int:
+    """One for each GPU, and more on a large input, where Python's work on the text would leave the GPUs idle."""
+    each = min(cpus // (_CPUS_EACH * gpus), input_bytes // (_BYTES_EACH * gpus), _MOST_FOR_A_GPU)
+    return gpus * max(each, 1)

@@ -16,7 +16,7 @@ from contextlib import suppress
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -31,12 +31,18 @@ _MEETING = "HPTCLASSIFY_RENDEZVOUS"  # set for the workers that the plain comman
 _FOREVER = timedelta(days=3650)  # an idle pipe is no failure; a dead peer closes its socket
 
 
-def launched() -> tuple[int, int, int] | None:
-    """Rank, world size and processes on this machine, if a launcher or our own rank 0 started this process."""
+class Launch(NamedTuple):
+    rank: int
+    size: int
+    here: int  # processes on this machine
+
+
+def launched() -> Launch | None:
+    """This process's place, if a launcher or our own rank 0 started it."""
     environ = os.environ
     if "LOCAL_RANK" not in environ or int(environ.get("WORLD_SIZE", 1)) < 2:
         return None
-    return int(environ["RANK"]), int(environ["WORLD_SIZE"]), int(environ.get("LOCAL_WORLD_SIZE", 1))
+    return Launch(int(environ["RANK"]), int(environ["WORLD_SIZE"]), int(environ.get("LOCAL_WORLD_SIZE", 1)))
 
 
 def _join() -> None:
