@@ -2,6 +2,7 @@
 
 import copy
 import random
+import zlib
 
 import numpy as np
 import pytest
@@ -15,15 +16,16 @@ from hptclassify.ensemble.quantise import quantise
 from hptclassify.ensemble.voting import hostility, softmax
 from hptclassify.labels import HOMOPHOBIC, NONE
 from hptclassify.training.caching import Answers
-from hptclassify.training.derive import excerpt, voice
+from hptclassify.training.corpus import Corpus
+from hptclassify.training.derive import ask, excerpt, mention, voice
 from hptclassify.training.finetune import losses
 from hptclassify.training.graph import product_graph
 from hptclassify.training.integer import use_integers
 from hptclassify.training.pretrained import load_network
 from hptclassify.training.pruning import narrow
-from hptclassify.training.recipe import Transformer
+from hptclassify.training.recipe import Linear, Recipe, Source, Transformer
 from hptclassify.training.rows import UNLABELLED, Row
-from hptclassify.training.written import WRITTEN, harmless_rows
+from hptclassify.training.written import WRITTEN, harmless_rows, shipped
 
 
 @pytest.mark.parametrize("lean", [-1.0, 0.0, 1.0])
@@ -111,7 +113,37 @@ def test_an_excerpt_is_part_of_a_comment_and_has_no_label():
     assert all(row.label == UNLABELLED and row.text in text and row.text != text for row in rows)
 
 
-@pytest.mark.parametrize("path", sorted(WRITTEN.glob("harmless*.toml")), ids=lambda path: path.name)
+def test_a_question_keeps_a_claim_hostile_unless_it_challenges_it():
+    claims = [Row("gay people are zorp", HOMOPHOBIC, "hostile"), Row("gay people are here", NONE, "lgbt_benign")]
+    labels = {row.text: row.label for row in ask(claims, 300, random.Random(0))}
+    assert labels["aren't gay people zorp?"] == HOMOPHOBIC
+    assert labels["who told you gay people are zorp?"] == NONE
+    assert all("zorp" in text for text in labels)
+
+
+def test_a_mention_replaces_people_at_large_and_has_no_label():
+    rows = [Row(text, NONE, "benign") for text in ("I like these people a lot", "they're late", "gay people sing")]
+    (row,) = mention(rows, 5, random.Random(0))
+    terms = shipped("terms.toml")
+    assert row.text in [f"I like {group} a lot" for group in terms["gay"]["plural"] + terms["trans"]["plural"]]
+    assert row.label == UNLABELLED
+
+
+def test_omitted_rows_and_made_rows_that_match_an_avoided_file_are_left_out(tmp_path):
+    (tmp_path / "train.csv").write_text("text,label\nkept,none\nOmit me!,none\nzorp,homophobic\n")
+    (tmp_path / "dev.csv").write_text("text,label\nfine,none\nblick,homophobic\n")
+    (tmp_path / "test.csv").write_text("text,label\nKept,none\nIn the test.,none\n")
+    (tmp_path / "lines.toml").write_text('lines = "in the test\\nnew"')
+    data = {
+        "train": Source(path="train.csv", omit=frozenset([zlib.crc32(b"omitme")])),
+        "dev": Source(path="dev.csv", split="dev"),
+        "written": Source(path="lines.toml", reader="templates"),
+    }
+    corpus = Corpus.load(Recipe(name="r", data=data, members={"m": Linear()}, avoid="test.*"), tmp_path)
+    assert [row.text for row in corpus.train] == ["kept", "zorp", "new"]
+
+
+@pytest.mark.parametrize("path", [p for p in WRITTEN.iterdir() if "lines" in shipped(p.name)], ids=lambda p: p.name)
 def test_every_slot_of_the_written_comments_is_filled(path, tmp_path):
     rows = list(harmless_rows(path.name, tmp_path, 1000, random.Random(0)))
     assert len(rows) > 100

@@ -20,16 +20,15 @@ from hptclassify.labels import LABELS, NONE, Lang, Vote
 
 _BATCH = 4096  # comments in hand at once
 _CACHED_TEXTS, _CACHED_LENGTH = 32_768, 400
-_LONG_COMMENT_SCORE = 0.07  # below this, a flagged window among many is taken for chance
 
 
-def _whole(comment: Comment, windows: list[Verdict], policy: Policy) -> Verdict:
+def _whole(comment: Comment, windows: list[Verdict], bar: float) -> Verdict:
     """A comment is as hostile as its worst window, less an allowance for the number of chances to be wrong."""
     worst = max(windows, key=lambda verdict: (verdict.flagged, verdict.score), default=Verdict(None))
     if len(windows) > 1 and worst.score is not None:
         score = round(worst.score / (worst.score + (1 - worst.score) * comment.chances**0.5), DIGITS)
         worst = replace(worst, score=score)
-        if not worst.flagged or score < (_LONG_COMMENT_SCORE if policy.threshold is None else policy.threshold):
+        if not worst.flagged or score < bar:
             lang = Counter(verdict.lang for verdict in windows).most_common(1)[0][0]
             worst = replace(worst, label=LABELS[NONE], lang=lang)
     return Verdict(None, skipped=comment.unread) if comment.unread and not worst.flagged else worst
@@ -98,7 +97,8 @@ class Classifier:
             lang: iter(panel.judge([piece for c in comments for track, piece in c.pieces if track == lang], policy))
             for lang, panel in self.panels.items()
         }
-        return [_whole(comment, [next(verdicts[lang]) for lang, _ in comment.pieces], policy) for comment in comments]
+        bar = self.folder.manifest.long_comment_score if policy.threshold is None else policy.threshold
+        return [_whole(comment, [next(verdicts[lang]) for lang, _ in comment.pieces], bar) for comment in comments]
 
     def _label(self, texts: list[str]) -> list[Verdict]:
         # Anything that is not a string, such as None or pandas' NaN, is a comment with no text.

@@ -10,6 +10,7 @@ from hptclassify.text.preprocess import Preprocess
 
 FORMAT = 1
 MANIFEST = "manifest.json"
+LONG_COMMENT_SCORE = 0.12
 
 Pooling = Literal["mean", "first", "layers"]
 Platt = tuple[float, float]  # slope and intercept, on log-odds
@@ -80,6 +81,7 @@ class Manifest(Struct, kw_only=True):
     name: str
     description: str = ""
     window: int
+    long_comment_score: float = LONG_COMMENT_SCORE  # below this, a flagged window among many is taken for chance
     members: dict[str, Entry]
     tracks: dict[Lang, Track]
     router: NgramEntry | None = None

@@ -70,13 +70,13 @@ class Build:
         seed = zlib.crc32(f"{self.recipe.seed} {name} {spec.seed}".encode())
         lesson = Lesson(rows, rates, [source.lean for source in sources], self.corpus.unseen_dev(*spec.langs), seed)
         taught = [index for index, row in enumerate(rows) if sources[index].taught or row.label == UNLABELLED]
-        draft = None
-        if spec.draft_epochs:
-            plain = replace(spec, epochs=spec.draft_epochs, draft_epochs=0, feed_forward=None)
-            draft = self._fine_tune(f"{name}-draft", plain, None)
         key = fingerprint(replace(spec, mix={}), lesson, teacher and (teacher.identity, taught))
         result = self.work / f"{name}-{key}.safetensors"
         if not result.exists():
+            draft = None
+            if spec.draft_epochs:
+                plain = replace(spec, epochs=spec.draft_epochs, draft_epochs=0, feed_forward=None)
+                draft = self._fine_tune(f"{name}-draft", plain, None)
             if teacher:
                 lesson.teacher = np.zeros((len(rows), len(LABELS)), np.float32)
                 with self.accelerator.main_process_first():
@@ -143,7 +143,12 @@ class Build:
         recipe, langs = self.recipe, self.corpus.langs
         entries = {name: self._entry(name, trained) for name in recipe.members}
         manifest = Manifest(
-            name=recipe.name, description=recipe.description, window=recipe.window, members=entries, tracks={}
+            name=recipe.name,
+            description=recipe.description,
+            window=recipe.window,
+            long_comment_score=recipe.long_comment_score,
+            members=entries,
+            tracks={},
         )
         if {"en", "ta-en"} <= set(langs):
             manifest.router = train_router(self.corpus, self.store)

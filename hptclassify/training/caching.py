@@ -1,6 +1,7 @@
 """Keep each member's answer for each text, so that neither a resumed run nor a changed recipe asks twice."""
 
 import hashlib
+from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -28,13 +29,19 @@ def _digest(text: str) -> int:
 class Answers:
     def __init__(self, loader: Loader, work: Path) -> None:
         self.loader, self.work = loader, work
+        self._known: dict[str, dict[int, np.ndarray]] = {}
+
+    def _stored(self, stem: str) -> dict[int, np.ndarray]:
+        if stem not in self._known:
+            parts = map(load_file, self.work.glob(f"{stem}-*.safetensors"))
+            pairs = (zip(part["texts"].tolist(), part["logits"], strict=True) for part in parts)
+            self._known[stem] = dict(chain.from_iterable(pairs))
+        return self._known[stem]
 
     def logits(self, member: str, rows: list[Row]) -> np.ndarray:
         entry = msgspec.to_builtins(self.loader.folder.manifest.members[member], str_keys=True)  # as JSON holds it
         stem, digests = f"answers-{fingerprint(entry)}", [_digest(row.text) for row in rows]
-        known: dict[int, np.ndarray] = {}
-        for stored in map(load_file, self.work.glob(f"{stem}-*.safetensors")):
-            known.update(zip(stored["texts"].tolist(), stored["logits"], strict=True))
+        known = self._stored(stem)
         texts = {digest: row.text for digest, row in zip(digests, rows, strict=True) if digest not in known}
         missing = sorted(texts, key=lambda digest: len(texts[digest]))
         for start in bar(iterable=range(0, len(missing), _PART), desc=f"asking {member}", unit="part"):

@@ -54,7 +54,10 @@ class Corpus:
     @classmethod
     def load(cls, recipe: Recipe, folder: Path) -> "Corpus":
         corpus = cls(recipe, [], [])
+        files = folder.glob(recipe.avoid) if recipe.avoid else ()
+        avoided = {Row(raw(example.text), NONE, "").key for path in files for example in read_labelled(path)}
         for name, source in recipe.data.items():
+            made = source.make or source.reader == "templates"
             rng = random.Random(f"{recipe.seed} {name}")
             if source.make in DERIVE:
                 rows = DERIVE[source.make]([row for row in corpus.train if row.source in source.of], source.rows, rng)
@@ -62,7 +65,10 @@ class Corpus:
                 rows = _read(source, folder, rng) if source.path else iter(())
             for row in rows:
                 # Split by content, so that copies of a comment land on the same side.
-                held = source.holdout and zlib.crc32(row.key.encode()) < source.holdout * 2**32
+                checksum = zlib.crc32((key := row.key).encode())
+                if checksum in source.omit or (made and key in avoided):
+                    continue
+                held = checksum < source.holdout * 2**32
                 split = corpus.dev if held or source.split == "dev" else corpus.train
                 split.append(Row(row.text, row.label, row.kind, name, source.lang))
         for name, member in recipe.members.items():

@@ -2,13 +2,11 @@
 
 import random
 import re
-import tomllib
 from collections.abc import Callable, Iterator
-from typing import Any
 
 from hptclassify.labels import HOMOPHOBIC, NONE, TRANSPHOBIC
 from hptclassify.training.rows import UNLABELLED, Row
-from hptclassify.training.written import WRITTEN, fill
+from hptclassify.training.written import fill, shipped
 
 _SHORT = 200  # characters
 _CLAUSE = re.compile(r".{20,}?(?:[.!?,;]+\s+|$)", re.DOTALL)
@@ -19,10 +17,6 @@ _NOT_SIMPLE = re.compile(
 )
 
 
-def _table(name: str) -> dict[str, Any]:
-    return tomllib.loads((WRITTEN / name).read_text("utf-8"))
-
-
 def _any_of(terms: list[str]) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{'|'.join(sorted(terms, key=len, reverse=True))})\b", re.IGNORECASE)
 
@@ -31,12 +25,24 @@ def _shuffled(rows: list[Row], rng: random.Random) -> list[Row]:
     return rng.sample(rows, len(rows))
 
 
+def _brief(rows: list[Row]) -> list[Row]:
+    """The rows that leave room for more words around them."""
+    return [row for row in rows if len(row.text) < _SHORT * 0.6]
+
+
+def _claims(rows: list[Row]) -> list[tuple[Row, re.Match[str]]]:
+    """The hostile rows that say one simple thing of an LGBT+ group, as subject, verb and the rest."""
+    lgbt = _any_of(shipped("terms.toml")["lgbt"])
+    claims = [(row, match) for row in rows if row.hostile and (match := _CLAIM.fullmatch(row.text))]
+    return [(row, match) for row, match in claims if lgbt.search(match[1]) and not _NOT_SIMPLE.search(row.text)]
+
+
 def swap(rows: list[Row], count: int, rng: random.Random) -> Iterator[Row]:
     """Put an LGBT+ group in the place of the one group that a row speaks of.
 
     Hate at that group becomes anti-LGBT+ and harmless talk stays harmless, so the term alone predicts nothing.
     """
-    terms = _table("terms.toml")
+    terms = shipped("terms.toml")
     tied, lgbt = _any_of(terms["tied"]), _any_of(terms["lgbt"])
     forms = terms["other"].keys()
     patterns = {group: {form: _any_of(terms[group][form]) for form in forms} for group in ("other", "gay")}
@@ -62,7 +68,7 @@ def swap(rows: list[Row], count: int, rng: random.Random) -> Iterator[Row]:
 
 def quote(rows: list[Row], count: int, rng: random.Random) -> Iterator[Row]:
     """Quote a row and take a stand on it. Quoting hate to object to it is harmless; agreeing with it is not."""
-    frames = _table("frames.toml")
+    frames = shipped("frames.toml")
     short = [row for row in rows if len(row.text) < _SHORT // 2]
     hostile = [row for row in short if row.hostile]
     for _ in range(count if hostile else 0):
@@ -78,9 +84,7 @@ def quote(rows: list[Row], count: int, rng: random.Random) -> Iterator[Row]:
 
 def negate(rows: list[Row], count: int, rng: random.Random) -> Iterator[Row]:
     """Deny a short hostile claim, which makes it harmless, and affirm it in like words, which does not."""
-    frames, lgbt = _table("frames.toml"), _any_of(_table("terms.toml")["lgbt"])
-    claims = [(row, match) for row in rows if row.hostile and (match := _CLAIM.fullmatch(row.text))]
-    claims = [(row, match) for row, match in claims if lgbt.search(match[1]) and not _NOT_SIMPLE.search(row.text)]
+    frames, claims = shipped("frames.toml"), _claims(rows)
     for _ in range(count // 2 if claims else 0):
         row, (subject, verb, rest) = (claim := rng.choice(claims))[0], claim[1].groups()
         if rng.random() < 0.5:
@@ -92,10 +96,20 @@ def negate(rows: list[Row], count: int, rng: random.Random) -> Iterator[Row]:
         yield row._replace(text=affirmed)
 
 
+def ask(rows: list[Row], count: int, rng: random.Random) -> Iterator[Row]:
+    """Turn a short hostile claim into a question that pushes it (hostile), or one that challenges it (harmless)."""
+    frames, claims = shipped("frames.toml"), _claims(rows)
+    for row, claim in rng.choices(claims, k=count) if claims else ():
+        pushes = rng.random() < 0.67
+        parts = dict(zip(("subject", "verb", "rest"), claim.groups(), strict=True))
+        text = rng.choice(frames["push" if pushes else "challenge"]).format(**parts)
+        yield row._replace(text=text) if pushes else Row(text, NONE, "lgbt_benign")
+
+
 def voice(rows: list[Row], count: int, rng: random.Random) -> Iterator[Row]:
     """Have an LGBT+ speaker say a row. Naming oneself, even with a slur, neither makes it hostile nor excuses it."""
-    frames, slots = _table("frames.toml")["voices"], _table("harmless.toml")["slots"]
-    short = [row for row in rows if len(row.text) < _SHORT * 0.6]
+    frames, slots = shipped("frames.toml")["voices"], shipped("harmless.toml")["slots"]
+    short = _brief(rows)
     for row in rng.sample(short, min(count, len(short))):
         text = fill(rng.choice(frames), slots | {"text": [row.text]}, rng)
         yield row._replace(text=text, kind="hostile" if row.hostile else "lgbt_benign")
@@ -103,7 +117,7 @@ def voice(rows: list[Row], count: int, rng: random.Random) -> Iterator[Row]:
 
 def _balanced(rows: list[Row], count: int, rng: random.Random) -> Iterator[Row]:
     """Short rows, in turn hostile, harmless about LGBT+ people, and anything else."""
-    short = [row for row in rows if len(row.text) < _SHORT * 0.6]
+    short = _brief(rows)
     groups = [
         [row for row in short if row.kind in kinds]
         for kinds in (["hostile"], ["lgbt_benign"], ["benign", "other_hate"])
@@ -114,7 +128,7 @@ def _balanced(rows: list[Row], count: int, rng: random.Random) -> Iterator[Row]:
 
 def surround(rows: list[Row], count: int, rng: random.Random) -> Iterator[Row]:
     """Bury a row among harmless ones, so that neither padding nor length changes a label."""
-    filler = [row.text for row in rows if row.kind == "benign" and len(row.text) < _SHORT * 0.6]
+    filler = [row.text for row in _brief(rows) if row.kind == "benign"]
     for row in _balanced(rows, count if filler else 0, rng):
         parts = rng.choices(filler, k=rng.randint(1, 4))
         parts.insert(rng.randint(0, len(parts)), row.text)
@@ -140,7 +154,7 @@ def _typo(word: str, following: str, rng: random.Random) -> str:
 
 def misspell(rows: list[Row], count: int, rng: random.Random) -> Iterator[Row]:
     """Disguise a word or two, most often an identity term, in the ways that people dodge filters."""
-    lgbt = _any_of(_table("terms.toml")["lgbt"])
+    lgbt = _any_of(shipped("terms.toml")["lgbt"])
     for row in _balanced(rows, count, rng):
         text = row.text.lower()
         for _ in range(rng.randint(1, 2)):
@@ -160,12 +174,24 @@ def excerpt(rows: list[Row], count: int, rng: random.Random) -> Iterator[Row]:
         yield row._replace(text="".join(parts[start : start + length]).strip()[:_SHORT], label=UNLABELLED)
 
 
+def mention(rows: list[Row], count: int, rng: random.Random) -> Iterator[Row]:
+    """Make a row about anyone speak of LGBT+ people. It may then be kind, neutral or cruel, so a teacher labels it."""
+    terms = shipped("terms.toml")
+    anyone, lgbt = _any_of(terms["anyone"]), _any_of(terms["lgbt"])
+    fitting = [row for row in rows if len(row.text) < _SHORT and anyone.search(row.text) and not lgbt.search(row.text)]
+    for row in rng.sample(fitting, min(count, len(fitting))):
+        group = rng.choice(terms[rng.choice(("gay", "trans"))]["plural"])
+        yield row._replace(text=anyone.sub(group, row.text, count=1), label=UNLABELLED)
+
+
 DERIVE: dict[str | None, Callable[[list[Row], int, random.Random], Iterator[Row]]] = {
     "swap": swap,
     "quote": quote,
     "negate": negate,
+    "ask": ask,
     "voice": voice,
     "surround": surround,
     "misspell": misspell,
     "excerpt": excerpt,
+    "mention": mention,
 }

@@ -17,9 +17,9 @@ from hptclassify.training.store import Store
 
 
 def export(name: str, spec: Transformer, trained: Path, store: Store) -> TransformerEntry:
-    config = load_config(spec.base, spec.layers)
+    config, floats = load_config(spec.base, spec.layers), load_file(trained)
     if spec.feed_forward:
-        config.intermediate_size = min(spec.feed_forward, config.intermediate_size)
+        config.intermediate_size = len(floats["encoder.encoder.layer.0.intermediate.dense.bias"])
     entry = TransformerEntry(
         preprocess=spec.preprocess,
         base=spec.base,
@@ -31,7 +31,6 @@ def export(name: str, spec: Transformer, trained: Path, store: Store) -> Transfo
         graph="",
         weights="",
     )
-    floats = load_file(trained)
     if spec.adapter_rank:
         stored = {key: tensor.astype("float16") for key, tensor in floats.items()}
         entry.base_checksum = checksum(fetch(spec.base) / "model.safetensors")

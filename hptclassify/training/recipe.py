@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from hptclassify.ensemble.manifest import Pooling
+from hptclassify.ensemble.manifest import LONG_COMMENT_SCORE, Pooling
 from hptclassify.errors import InputError, UsageError, os_errors_as
 from hptclassify.labels import Lang
 from hptclassify.text.preprocess import Preprocess
@@ -22,6 +22,9 @@ Rate = Annotated[float, Meta(ge=0)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 Name = Annotated[str, Meta(pattern=r"^[\w-]+$")]
 Kind = Literal["hostile", "lgbt_benign", "other_hate", "benign"]
+Derivation = Literal[
+    "swap", "quote", "negate", "ask", "voice", "surround", "misspell", "excerpt", "mention", "disputed"
+]
 
 
 class Table(Struct, forbid_unknown_fields=True, kw_only=True):
@@ -33,7 +36,7 @@ class Source(Table):
 
     path: str = ""
     reader: Literal["labelled", "mlma", "templates"] = "labelled"
-    make: Literal["swap", "quote", "negate", "voice", "surround", "misspell", "excerpt", "disputed"] | None = None
+    make: Derivation | None = None
     of: tuple[str, ...] = ()
     rows: Count = 10_000
     lang: Lang = "en"
@@ -44,6 +47,7 @@ class Source(Table):
     lean: float = 0.0
     taught: bool = True
     replace: dict[str, str] = {}
+    omit: frozenset[int] = frozenset()
     student: str = "default"
     credit: str = ""
 
@@ -115,7 +119,9 @@ class Recipe(Table):
     description: str = ""
     card: str = ""
     seed: int = 0
+    avoid: str = ""
     window: Annotated[int, Meta(ge=100)] = 480
+    long_comment_score: Share = LONG_COMMENT_SCORE
     tune_offsets: bool = True
     teacher: str = ""
     teacher_seats: Count | None = None
@@ -131,7 +137,7 @@ class Recipe(Table):
                 raise ValueError(f"data.{name} needs either `path` or `make`")
             if source.make and not (source.of and earlier.issuperset(source.of)):
                 raise ValueError(f"data.{name}.of must name sources above it")
-            if source.make in ("excerpt", "disputed") and not self.teacher:
+            if source.make in ("excerpt", "mention", "disputed") and not self.teacher:
                 raise ValueError(f"data.{name} needs a `teacher`")
             earlier.add(name)
         for name, member in self.members.items():

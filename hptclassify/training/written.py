@@ -6,6 +6,7 @@ import tomllib
 from collections.abc import Iterator
 from itertools import cycle, islice
 from pathlib import Path
+from typing import Any
 
 from hptclassify.errors import InputError, os_errors_as
 from hptclassify.labels import NONE
@@ -14,6 +15,10 @@ from hptclassify.training.rows import Row
 
 WRITTEN = SHIPPED / "written"
 _SLOT = re.compile(r"\{(\w+)\}")
+
+
+def shipped(name: str) -> dict[str, Any]:
+    return tomllib.loads((WRITTEN / name).read_text("utf-8"))
 
 
 def fill(template: str, slots: dict[str, list[str]], rng: random.Random) -> str:
@@ -26,5 +31,6 @@ def harmless_rows(name: str, folder: Path, count: int, rng: random.Random) -> It
     with os_errors_as(InputError, f"read {path}"):
         table = tomllib.loads(path.read_text("utf-8-sig"))
     lines = islice(cycle(filter(None, table["lines"].split("\n"))), count)
-    texts = (fill(line, table["slots"], rng) for line in lines)
+    slots = shipped("harmless.toml")["slots"] | table.get("slots", {})
+    texts = (fill(line, slots, rng) for line in lines)
     return (Row(text, NONE, "lgbt_benign") for text in dict.fromkeys(texts))
