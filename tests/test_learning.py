@@ -25,6 +25,7 @@ from hptclassify.training.pretrained import load_network
 from hptclassify.training.pruning import narrow
 from hptclassify.training.recipe import Linear, Recipe, Source, Transformer
 from hptclassify.training.rows import UNLABELLED, Row
+from hptclassify.training.tuning import seat_members
 from hptclassify.training.written import WRITTEN, harmless_rows, shipped
 
 
@@ -148,3 +149,13 @@ def test_every_slot_of_the_written_comments_is_filled(path, tmp_path):
     rows = list(harmless_rows(path.name, tmp_path, 1000, random.Random(0)))
     assert len(rows) > 100
     assert not any("{" in row.text for row in rows)
+
+
+def test_offsets_in_the_recipe_replace_the_search():
+    rng = np.random.default_rng(0)
+    logits, gold = {name: rng.normal(size=(60, 3)) for name in "ab"}, np.arange(60) % 3
+    recipe = Recipe(name="r", data={}, members={"a": Linear(), "b": Linear()}, offsets={"b": -1.5})
+    seats, _ = seat_members(logits, gold, np.ones(60, bool), gold == NONE, recipe)
+    assert [seat.offsets for seat in seats] == [(0, 0, 0), (0, -1.5, -1.5)]
+    with pytest.raises(ValueError, match=r"offsets\.c is not a member"):
+        Recipe(name="r", data={}, members={"a": Linear()}, offsets={"c": 1})

@@ -146,8 +146,9 @@ def test_two_runs_cannot_write_one_file(tiny, tmp_path):
     assert len(verdicts((tmp_path / "out").read_bytes())) == 12_001
 
 
-@pytest.mark.parametrize("options", [[], ["--only-flagged", "--threshold", "0.02"]])
+@pytest.mark.parametrize("options", [[], ["--only-flagged"]])
 def test_killed_again_and_again_it_ends_with_the_same_bytes(tiny, source, tmp_path, options):
+    source.write_bytes(DATA.replace(HOMOPHOBIC.encode(), b"the video was zorp today"))
     command, out, rng = ("--model", tiny, source, *options), tmp_path / "out", random.Random(0)
     expected = hpt(*command)
     assert expected.stdout

@@ -111,7 +111,7 @@ class Build:
         protected = np.array([row.kind == "lgbt_benign" for row in dev])
         asked = Answers(loader, self.work)
         logits = {name: asked.logits(name, dev) for name in names}
-        seats, answers = seat_members(logits, gold, real, protected, recipe.tune_offsets)
+        seats, answers = seat_members(logits, gold, real, protected, recipe)
         forest = train_forest(answers, gold, recipe.forest, recipe.seed)
         track = Track(seats, self.store.put_tensors(f"forest-{lang}", forest._asdict()))
         if recipe.screen and any(isinstance(recipe.members[name], Transformer) for name in names):

@@ -108,6 +108,7 @@ class Forest(Table):
 class Screen(Table):
     rows: Count = 40_000
     loss: Share = 0.01
+    clears: Share | None = None
     width: Count = 96
     epochs: Count = 6
 
@@ -123,6 +124,7 @@ class Recipe(Table):
     window: Annotated[int, Meta(ge=100)] = 480
     long_comment_score: Share = LONG_COMMENT_SCORE
     tune_offsets: bool = True
+    offsets: dict[str, float] = {}
     teacher: str = ""
     teacher_seats: Count | None = None
     forest: Forest = msgspec.field(default_factory=Forest)
@@ -131,6 +133,8 @@ class Recipe(Table):
     def __post_init__(self) -> None:
         if not self.members:
             raise ValueError("there are no members")
+        if unknown := self.offsets.keys() - self.members.keys():
+            raise ValueError(f"offsets.{min(unknown)} is not a member")
         earlier: set[str] = set()
         for name, source in self.data.items():
             if bool(source.path) == bool(source.make):

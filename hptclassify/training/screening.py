@@ -14,7 +14,7 @@ from hptclassify.ensemble.members import Loader, TransformerMember
 from hptclassify.ensemble.pieces import Piece
 from hptclassify.ensemble.quantise import restore
 from hptclassify.ensemble.weights import compress
-from hptclassify.labels import LABELS, NONE
+from hptclassify.labels import HOMOPHOBIC, LABELS, NONE
 from hptclassify.training.graph import int8_graph
 from hptclassify.training.recipe import Screen
 from hptclassify.training.rows import Row
@@ -32,6 +32,11 @@ class Answered(NamedTuple):
 
     def flags(self, track: Track) -> np.ndarray:
         return voting.hard_vote(self.probabilities, track.weights) != NONE
+
+    def targets(self, track: Track) -> np.ndarray:
+        """Half the vote and half a sharpened geometric mean. Both stay low where one eager seat stands alone."""
+        voted = np.eye(len(LABELS))[voting.hard_vote(self.probabilities, track.weights)]
+        return (voted + voting.softmax(2 * np.log(self.probabilities.clip(1e-9)).mean(1))) / 2
 
 
 class ScreenNetwork(nn.Module):
@@ -75,9 +80,10 @@ def _distil(
     return network.eval()
 
 
-def _bar(flagged: np.ndarray, loss: float) -> float:
-    """The highest bar that clears at most `loss` of the flagged comments, given their probabilities."""
-    return min(float(np.sort(flagged)[int(loss * len(flagged))]), _NEVER_CLEARS) if len(flagged) else 0.0
+def _bar(flagged: np.ndarray, loss: float, offset: float = 0.0) -> float:
+    """The highest bar that clears at most `loss` of the flagged comments, given their probabilities after `offset`."""
+    ceiling = voting.calibrate(np.array(_NEVER_CLEARS), (1.0, offset))
+    return float(min(np.sort(flagged)[int(loss * len(flagged))], ceiling)) if len(flagged) else 0.0
 
 
 def add_screen(
@@ -88,7 +94,7 @@ def add_screen(
     name, member = next((name, member) for name, member in members.items() if isinstance(member, TransformerMember))
     pieces = np.array([Piece(row.text) for row in pool.rows])
     held = np.arange(len(pieces)) % _HELD_OUT == 0
-    network = _distil(member, pieces[~held].tolist(), pool.probabilities[~held].mean(1), spec, seed)
+    network = _distil(member, pieces[~held].tolist(), pool.targets(track)[~held], spec, seed)
     tensors = compress({key: weight.numpy() for key, weight in network.state_dict().items()})
     graph = store.put("graph", ".onnx", int8_graph(network, member.vectors.width, tensors))
     track.screen = entry = ScreenEntry(name, graph, store.put_tensors("screen", tensors), (1.0, 0.0), 0.0)
@@ -100,5 +106,10 @@ def add_screen(
     )
     flagged = dev.flags(track)
     entry.calibration = fit_platt(on_dev[real], np.array([row.hostile for row in dev.rows])[real])
-    entry.clears = min(_bar(on_dev[flagged], spec.loss / 2), _bar(on_held[pool.flags(track)[held]], spec.loss / 2))
-    track.seats[0].clears = _bar(voting.hostility(dev.probabilities[flagged, :1]), spec.loss / 2)
+    first = voting.hostility(dev.probabilities[flagged, :1])
+    track.seats[0].clears = _bar(first, spec.loss / 2, track.seats[0].offsets[HOMOPHOBIC])
+    lost_anyway = first < track.seats[0].clears
+    entry.clears = spec.clears or min(
+        _bar(np.where(lost_anyway, 0, on_dev[flagged]), spec.loss),
+        _bar(on_held[pool.flags(track)[held]], spec.loss / 2),
+    )

@@ -9,6 +9,7 @@ from hptclassify.ensemble import voting
 from hptclassify.ensemble.manifest import Platt, Seat
 from hptclassify.evaluation.metrics import confusion, flagging, macro_f1
 from hptclassify.labels import ANTI_LGBT, HOMOPHOBIC, NONE
+from hptclassify.training.recipe import Recipe
 
 _NOISE, _COPIES = 0.33, 8  # each dev row votes several times with noise, so that one near-miss cannot decide an offset
 _SILENCING, _SHRINK = 0.25, 0.002
@@ -60,11 +61,14 @@ def fit_platt(probability: np.ndarray, hostile: np.ndarray) -> Platt:
 
 
 def seat_members(
-    logits: dict[str, np.ndarray], gold: np.ndarray, real: np.ndarray, protected: np.ndarray, tune_offsets: bool
+    logits: dict[str, np.ndarray], gold: np.ndarray, real: np.ndarray, protected: np.ndarray, recipe: Recipe
 ) -> tuple[list[Seat], np.ndarray]:
     """The seats, and their probabilities for the dev rows. Scores are calibrated on the rows that `real` marks."""
     stacked = np.stack(list(logits.values()), 1)
-    offsets = best_offsets(stacked, gold, protected) if tune_offsets else np.zeros(stacked.shape[1:])
+    if recipe.tune_offsets and logits.keys().isdisjoint(recipe.offsets):
+        offsets = best_offsets(stacked, gold, protected)
+    else:
+        offsets = np.outer([recipe.offsets.get(name, 0.0) for name in logits], _DIRECTIONS[0]) + 0.0  # no -0.0
     answers = voting.softmax(stacked + offsets)
     weights = homophobic_recall(answers, gold).round(4).tolist()
     seats = []
