@@ -11,9 +11,9 @@ from speed import header, row
 
 from hptclassify import Classifier
 from hptclassify.evaluation import metrics
-from hptclassify.evaluation.labelled import Example, read_labelled
 from hptclassify.evaluation.scoring import THRESHOLDS, Scored, label_indices
 from hptclassify.evaluation.tables import with_interval
+from hptclassify.records.labelled import Example, read_labelled
 
 # The set, the kind of row, the figure, and the best result in the shared task.
 FIGURES = [

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer, pipeline
 
-from hptclassify.ensemble.batching import batches
 from hptclassify.ensemble.hub import fetch, quiet_transformers
+from hptclassify.ensemble.runtime.batching import batches
 
 DETOXIFY = "unitary/toxic-bert"
 

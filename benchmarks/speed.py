@@ -16,7 +16,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import cycle, islice
 from pathlib import Path
 
-from hptclassify.evaluation.labelled import read_labelled
+from hptclassify.records.labelled import read_labelled
 
 PROGRAM = str(Path(sys.executable).parent / "hptclassify")
 # None of these comments is trained on: the screen clears comments that it has seen more easily.

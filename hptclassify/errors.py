@@ -51,3 +51,12 @@ def needs_extra(extra: str) -> Iterator[None]:
         raise ModelError(
             f"{error.name} is not installed: run `pip install '.[{extra}]'` in the hptclassify checkout"
         ) from error
+
+
+@contextmanager
+def needs_full_install() -> Iterator[None]:
+    """The install for CPU labelling leaves out torch and what depends on it."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise ModelError(f"{error.name} is not installed: run `pip install .` in the hptclassify checkout") from error

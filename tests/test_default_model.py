@@ -8,7 +8,7 @@ from running import HARMLESS, HOMOPHOBIC, TRANSPHOBIC
 
 from hptclassify import Classifier
 from hptclassify.ensemble.folder import SHIPPED
-from hptclassify.ensemble.pieces import Piece
+from hptclassify.ensemble.segments import Piece
 from hptclassify.errors import UsageError
 from hptclassify.labels import VOTES
 

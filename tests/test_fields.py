@@ -1,6 +1,6 @@
 import pytest
 
-from hptclassify.stream.fields import find_text
+from hptclassify.records.fields import find_text
 
 COMMENT = {"kind": "youtube#comment", "snippet": {"textDisplay": "shown", "textOriginal": "hi"}}
 

@@ -4,8 +4,8 @@ import pytest
 from running import hpt
 
 from hptclassify.errors import DataError, UsageError
-from hptclassify.evaluation.labelled import read_labelled
-from hptclassify.training.corpus import Corpus
+from hptclassify.records.labelled import read_labelled
+from hptclassify.training.data.corpus import Corpus
 from hptclassify.training.recipe import Frozen, load_recipe, shipped_recipes
 
 EXPECTED = [("nice, really", 0), ("zorp நன்றி", 1), ("blick", 2)]

@@ -7,26 +7,26 @@ import zlib
 import numpy as np
 import pytest
 import torch
+from hptclassify.training.tune.outputs import Answers
 from safetensors.numpy import load_file
 
 from hptclassify.ensemble.folder import Folder
-from hptclassify.ensemble.int8 import open_session
-from hptclassify.ensemble.members import Loader
-from hptclassify.ensemble.quantise import quantise
+from hptclassify.ensemble.members.loader import Loader
+from hptclassify.ensemble.runtime.onnx import open_session
+from hptclassify.ensemble.runtime.quantise import quantise
 from hptclassify.ensemble.voting import hostility, softmax
 from hptclassify.labels import HOMOPHOBIC, NONE
-from hptclassify.training.caching import Answers
-from hptclassify.training.corpus import Corpus
-from hptclassify.training.derive import ask, excerpt, mention, voice
-from hptclassify.training.finetune import losses
-from hptclassify.training.graph import product_graph
-from hptclassify.training.integer import use_integers
-from hptclassify.training.pretrained import load_network
-from hptclassify.training.pruning import narrow
+from hptclassify.training.data.corpus import Corpus
+from hptclassify.training.data.derive import ask, excerpt, mention, voice
+from hptclassify.training.data.rows import UNLABELLED, Row
+from hptclassify.training.data.templates import WRITTEN, harmless_rows, shipped
+from hptclassify.training.export.graph import product_graph
+from hptclassify.training.fit.finetune import losses
+from hptclassify.training.fit.integer import use_integers
+from hptclassify.training.fit.pretrained import load_network
+from hptclassify.training.fit.pruning import narrow
 from hptclassify.training.recipe import Linear, Recipe, Source, Transformer
-from hptclassify.training.rows import UNLABELLED, Row
-from hptclassify.training.tuning import seat_members
-from hptclassify.training.written import WRITTEN, harmless_rows, shipped
+from hptclassify.training.tune.voters import seat_members
 
 
 @pytest.mark.parametrize("lean", [-1.0, 0.0, 1.0])

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hptclassify.ensemble.verdict import Verdict
-from hptclassify.stream.decoding import utf8_chunks
+from hptclassify.records.decoding import utf8_chunks
 from hptclassify.stream.labelling import MAX_TEXT, Labeller
 from hptclassify.stream.lines import split
 from hptclassify.stream.ordering import ordered_map

@@ -11,15 +11,15 @@ from running import PATIENCE, free_port, hpt, jsonl, start, verdicts, wait_until
 from safetensors.numpy import load_file
 
 from hptclassify import Classifier
-from hptclassify.ensemble.pieces import Piece
+from hptclassify.ensemble.segments import Piece
 from hptclassify.ensemble.voting import softmax
 from hptclassify.errors import ModelError
 from hptclassify.labels import LABELS, VOTES
 from hptclassify.training.build import Build
-from hptclassify.training.corpus import Corpus
-from hptclassify.training.finetune import losses, plan_epoch
+from hptclassify.training.data.corpus import Corpus
+from hptclassify.training.data.rows import UNLABELLED
+from hptclassify.training.fit.finetune import losses, plan_epoch
 from hptclassify.training.recipe import load_recipe
-from hptclassify.training.rows import UNLABELLED
 
 FRESH = list(comments("en", 120, seed=1))
 TEXTS = [row["text"] for row in FRESH]
@@ -152,7 +152,7 @@ def test_two_processes_train_under_accelerate_launch(recipe, data, tmp_path):
 def test_adapters_are_stored_alone_and_merged_at_load(make_base, data, tmp_path, class_name):
     import torch
 
-    from hptclassify.training.pretrained import load_network, load_tokenizer
+    from hptclassify.training.fit.pretrained import load_network, load_tokenizer
 
     base = make_base(class_name)
     member = {"base": str(base), "adapter_rank": 4, "adapter_layers": 1, "learning_rate": 0.02, "warmup_steps": 1}
@@ -201,7 +201,7 @@ def test_albert_trains_and_exports(make_base, data, tmp_path):
 def test_a_tamil_tokenizer_keeps_vowel_marks(tmp_path):
     import transformers
 
-    from hptclassify.training.pretrained import load_tokenizer
+    from hptclassify.training.fit.pretrained import load_tokenizer
     from hptclassify.training.recipe import Transformer
 
     pieces = ["<pad>", "<unk>", "[CLS]", "[SEP]", "[MASK]", "▁", *dict.fromkeys("நன்றி")]
@@ -229,8 +229,8 @@ def test_a_frozen_text_to_text_model_votes_by_what_it_would_write(tmp_path):
     import torch
     import transformers
 
-    from hptclassify.ensemble.frozen import FrozenMember
     from hptclassify.ensemble.manifest import FrozenEntry
+    from hptclassify.ensemble.members.frozen import FrozenMember
 
     torch.manual_seed(0)
     tokenizer = transformers.ByT5Tokenizer()
@@ -301,7 +301,7 @@ def test_rates_decide_how_often_a_row_is_shown():
 
 
 def test_the_flattened_forest_predicts_as_xgboost_does():
-    from hptclassify.training.stacking import flatten, grow
+    from hptclassify.training.tune.forest import flatten, grow
 
     rng = np.random.default_rng(0)
     probabilities = softmax(rng.normal(size=(300, 4, 3)))

@@ -4,8 +4,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hptclassify.ensemble.batching import batches
-from hptclassify.ensemble.quantise import pack, quantise, restore
+from hptclassify.ensemble.runtime.batching import batches
+from hptclassify.ensemble.runtime.quantise import pack, quantise, restore
 from hptclassify.ensemble.voting import hard_vote, is_decided, softmax
 
 SEATS = st.lists(st.integers(0, 10), min_size=1, max_size=6)

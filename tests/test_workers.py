@@ -8,7 +8,7 @@ import psutil
 import pytest
 from running import HARMLESS, PATIENCE, ask, free_port, hpt, many, start, wait_until
 
-from hptclassify.ensemble.devices import gpu_processes
+from hptclassify.ensemble.runtime.devices import gpu_processes
 
 DATA = many(7001) + b"{cut\n"
 LAUNCH = [sys.executable, "-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes", "2"]

@@ -1,5 +1,6 @@
 """The command line. Commands import the engine only when they run, so help is quick."""
 
+import logging
 import os
 import signal
 import sys
@@ -9,14 +10,19 @@ from typing import Any
 
 import click
 
+from hptclassify.cli.adapt import adapt
 from hptclassify.cli.evaluate import evaluate
 from hptclassify.cli.info import info
 from hptclassify.cli.label import label
-from hptclassify.cli.terminal import complain
+from hptclassify.cli.review import review
+from hptclassify.cli.summary import summary
+from hptclassify.cli.terminal import Complaints, complain
 from hptclassify.cli.train import train
 from hptclassify.errors import HptError, OutputError
 
-COMMANDS: dict[str, click.Command] = {"eval": evaluate, "train": train, "info": info}
+COMMANDS: dict[str, click.Command] = {
+    command.name or "": command for command in (review, adapt, summary, evaluate, train, info)
+}
 
 
 class _Program(click.Command):
@@ -63,6 +69,7 @@ def _hold_closed_streams() -> None:
 
 def main() -> None:
     _hold_closed_streams()
+    logging.getLogger("hptclassify").addHandler(Complaints())
     status = run(sys.argv[1:])
     with suppress(OSError, AttributeError):
         sys.stderr.flush()

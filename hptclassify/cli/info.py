@@ -7,6 +7,9 @@ import click
 from hptclassify.cli import options
 from hptclassify.cli.terminal import harmless, table
 
+_TWO_ANSWERS = "two: by the text alone, and on topic"
+_ONE_ANSWER = "one, which it gives with and without --on-topic or --context"
+
 
 @click.command("info")
 @options.model
@@ -25,17 +28,21 @@ def info(model: str, as_json: bool) -> None:
     provenance = manifest.provenance
     size = sum(folder.file(name).stat().st_size for name in manifest.checksums)
     facts = [
+        ("model", folder.identity),
         ("folder", f"{folder.path} ({size / 1e6:.1f} MB, format {manifest.format})"),
         ("model card", folder.path / "README.md"),
         ("languages", ", ".join(manifest.tracks)),
+        ("answers", _TWO_ANSWERS if manifest.two_answers else _ONE_ANSWER),
         ("trained with", ", ".join(f"{name} {version}" for name, version in provenance.get("versions", {}).items())),
         ("data", ", ".join(provenance.get("recipe", {}).get("data", ()))),
     ]
-    seats: list[tuple[object, ...]] = [("lang", "member", "model", "preprocess", "weight")]
-    for lang, track in manifest.tracks.items():
-        for seat in track.seats:
-            entry = manifest.members[seat.member]
-            seats.append(
-                (lang, seat.member, getattr(entry, "base", "linear, on n-grams"), entry.preprocess, seat.weight)
-            )
-    click.echo(f"{harmless(f'{manifest.name}: {manifest.description}')}\n\n{table(facts, 2)}\n\n{table(seats, 4)}")
+    if manifest.corrections:
+        facts.append(("adapted", ", then ".join(f"with {count:,} corrections" for count in provenance["corrections"])))
+    voters: list[tuple[object, ...]] = [("lang", "answer", "member", "model", "preprocess", "weight")]
+    for lang, on_topic, track in manifest.votes():
+        answer = "on topic" if on_topic else "text alone" if track.on_topic else "both"
+        for voter in track.voters:
+            entry = manifest.members[voter.member]
+            base = getattr(entry, "base", "linear, on n-grams")
+            voters.append((lang, answer, voter.member, base, entry.preprocess, voter.weight))
+    click.echo(f"{harmless(f'{manifest.name}: {manifest.description}')}\n\n{table(facts, 2)}\n\n{table(voters, 5)}")

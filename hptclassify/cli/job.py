@@ -1,32 +1,39 @@
 """One labelling run: joins the stream to the ensemble."""
 
 import os
+import shlex
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from hptclassify import __version__
-from hptclassify.cli.summary import Progress, report
-from hptclassify.ensemble import devices
+from hptclassify.cli.progress import Progress, report
 from hptclassify.ensemble.classifier import Classifier
 from hptclassify.ensemble.folder import Folder
-from hptclassify.ensemble.manifest import MANIFEST
+from hptclassify.ensemble.runtime import devices
 from hptclassify.errors import OutputError, UsageError, os_errors_as
 from hptclassify.files import checksum
-from hptclassify.labels import Lang, Vote
+from hptclassify.labels import Vote
+from hptclassify.records.reading import BLOCK, STDIN
 from hptclassify.stream import cluster
 from hptclassify.stream.labelling import Labeller
-from hptclassify.stream.lines import STDIN, Chunk, read_chunks, stat_inputs
+from hptclassify.stream.lines import Chunk, read_chunks, stat_inputs
 from hptclassify.stream.ordering import ordered_map
 from hptclassify.stream.output import Output
 from hptclassify.stream.resuming import FileOutput
 from hptclassify.stream.signals import Interrupts, Stopped
-from hptclassify.stream.sniff import only_jsonl
 
-_CPU_CHUNK, _GPU_CHUNK = 2**17, 2**20  # bytes
+_GPU_CHUNK = 2**20  # bytes
+_COMPRESSORS = {".gz": "gzip", ".bz2": "bzip2", ".xz": "xz", ".zst": "zstd", ".lz4": "lz4"}
+_CONVERTERS = {
+    **dict.fromkeys((".csv", ".html", ".htm"), "hptclassify review --all - -o {}"),
+    **dict.fromkeys((".xlsx", ".xls", ".ods", ".tsv"), "hptclassify review --all - -o FILE.csv"),
+    ".parquet": "duckdb -c \"copy (from read_json('/dev/stdin')) to '{}'\"",
+    ".zip": "zip {} -",
+    **{suffix: program + " > {}" for suffix, program in _COMPRESSORS.items()},
+}
 
 
 @dataclass
@@ -35,8 +42,11 @@ class Job:
     vote: Vote
     model: str
     fields: tuple[str, ...]
-    lang: Lang | Literal["auto"]
+    lang: str
     threshold: float | None
+    on_topic: bool
+    context: str | None
+    explain: bool
     only_flagged: bool
     details: bool
     no_screen: bool
@@ -50,6 +60,11 @@ class Job:
     def __post_init__(self) -> None:
         self.files = self.files or (STDIN,)
         self.output = None if self.output == Path(STDIN) else self.output
+        if self.output and (converter := _CONVERTERS.get(self.output.suffix.lower())):
+            command = converter.format(shlex.quote(str(self.output)))
+            raise UsageError(
+                f"the output is plain JSONL, which {self.output} would not be. Use: hptclassify FILE | {command}"
+            )
         self.device = devices.resolve(self.device)
         self.interrupts = Interrupts()
         os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")  # the cores are busy with other chunks
@@ -60,20 +75,22 @@ class Job:
             vote=self.vote,
             lang=self.lang,
             threshold=self.threshold,
+            on_topic=self.on_topic,
+            explain=self.explain,
             details=self.details,
             screen=not self.no_screen,
             device=self.device,
             threads=max(devices.usable_cpus() // processes, 1),
         )
-        return Labeller(classifier, self.fields, self.only_flagged, self.strict)
+        return Labeller(classifier, self.fields, self.context, self.only_flagged, self.strict)
 
     def _identity(self, folder: Folder, inputs: list[os.stat_result]) -> dict[str, str]:
         """All that decides the output. A pipe's content is checked as it is read again."""
         options = (self.vote, self.fields, self.lang, self.threshold, self.only_flagged, self.details, self.no_screen)
         return {
             "input": repr([checksum(Path(name)) for name in self._regular(inputs)]),
-            "model": repr(checksum(folder.path / MANIFEST)),
-            "set of options": repr((*options, self.strict, self.device)),
+            "model": folder.identity,
+            "set of options": repr((*options, self.on_topic, self.context, self.explain, self.strict, self.device)),
             "version of hptclassify": __version__,
         }
 
@@ -85,19 +102,25 @@ class Job:
             if target and regular and any(os.path.samestat(target, source) for source in inputs):
                 raise UsageError(f"{name} is also the input: write to another file")
             if path and regular:
-                return FileOutput(path.resolve(), self._identity(folder, inputs), self.resume, self.interrupts)
+                identity, exact = self._identity(folder, inputs), self.device == "cpu"
+                return FileOutput(path.resolve(), identity, self.resume, exact, self.interrupts)
             if self.resume:
                 raise UsageError("--resume needs -o FILE, where FILE is a regular file")
             return Output(os.open(path, os.O_WRONLY) if path else os.dup(1), name, self.interrupts)
 
     def _chunks(self, names: Iterable[str]) -> Iterator[Chunk]:
         for name in names:
-            yield from only_jsonl(read_chunks(name, _GPU_CHUNK if self.device.startswith("cuda") else _CPU_CHUNK))
+            yield from read_chunks(name, self.fields, _GPU_CHUNK if self.device.startswith("cuda") else BLOCK)
 
     def _regular(self, inputs: list[os.stat_result]) -> list[str]:
         """The inputs that can be read more than once."""
         named = zip(self.files, inputs, strict=True)
         return [name for name, status in named if name != STDIN and stat.S_ISREG(status.st_mode)]
+
+    def _jsonl_size(self, inputs: list[os.stat_result]) -> int | None:
+        """For the progress bar alone, so names are evidence enough. Other formats grow as they are read."""
+        plain = [name for name in self._regular(inputs) if name.endswith((".jsonl", ".ndjson"))]
+        return sum(status.st_size for status in inputs) if len(plain) == len(inputs) else None
 
     def _processes(self, inputs: list[os.stat_result]) -> int:
         if self.workers or self.device != "cuda":
@@ -108,7 +131,7 @@ class Job:
     def _lead(self, launch: cluster.Launch | None) -> int:
         inputs = stat_inputs(self.files)
         size, here = (launch.size, launch.here) if launch else [self._processes(inputs)] * 2
-        for name in self._regular(inputs):  # a file in another format stops the run before any output
+        for name in self._regular(inputs):  # a file that cannot be read as comments stops the run before any output
             next(self._chunks([name]), None)
         folder = Folder.open(self.model)
         with ExitStack() as stack:
@@ -118,7 +141,7 @@ class Job:
             workers = others.start() if size > 1 else []
             # Two chunks at a time in this process: one is parsed and cleaned while the other is in the networks.
             workers += [self._labeller(folder, here)] * 2
-            progress = stack.enter_context(closing(Progress(inputs, output, self.quiet)))
+            progress = stack.enter_context(closing(Progress(self._jsonl_size(inputs), output, self.quiet)))
             results = ordered_map(workers, output.remaining(self._chunks(self.files)))
             while not (self.strict and output.tally.broken):
                 if (done := next(results, None)) is None:
@@ -127,9 +150,9 @@ class Job:
                 chunk, result = done
                 output.write(chunk, result.output, result.tally)
                 progress.advance(chunk)
-            output.finish()
+            output.finish(complete=not (self.strict and output.tally.broken))
         progress.summarise()
-        return report(output.tally, self.fields, wrote_errors=not (self.strict or self.only_flagged))
+        return report(output.tally, self.fields, self.context, self.only_flagged, self.strict)
 
     def run(self) -> int:
         launch = cluster.launched()

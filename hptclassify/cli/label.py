@@ -22,9 +22,12 @@ EXIT_STATUSES = {
 }
 _EPILOG = """\b
 Other commands, each with its own --help:
-  hptclassify eval FILE...   score an ensemble on labelled comments
-  hptclassify train RECIPE   build an ensemble
-  hptclassify info           show an ensemble's members and provenance
+  hptclassify review FILE...   make a queue for people from labelled output
+  hptclassify adapt FILE...    teach a copy of an ensemble their decisions
+  hptclassify summary FILE...  count labelled output, by thread, author or hour
+  hptclassify eval FILE...     score an ensemble on labelled comments
+  hptclassify train RECIPE     build an ensemble
+  hptclassify info             show an ensemble's members and provenance
 
 \b
 Exit status:
@@ -45,6 +48,9 @@ def _complete_first_word(ctx: click.Context, _: click.Parameter, typed: str) -> 
 @options.field
 @options.lang
 @options.threshold
+@options.on_topic
+@options.context
+@click.option("--explain", is_flag=True, help="Give each flagged record the words that its flag rests on.")
 @click.option("--only-flagged", is_flag=True, help="Write only the records labelled homophobic or transphobic.")
 @click.option("--details", is_flag=True, help="Add probabilities, votes and weights. Implies --no-screen.")
 @click.option("--no-screen", is_flag=True, help="Send every comment to every member.")
@@ -68,13 +74,14 @@ def _complete_first_word(ctx: click.Context, _: click.Parameter, typed: str) -> 
 @click.version_option(__version__, message="%(prog)s %(version)s")
 @click.pass_context
 def label(ctx: click.Context, /, **values: Any) -> int:
-    """Label JSONL comments as homophobic, transphobic or none.
+    """Label comments as homophobic, transphobic or none.
 
     Reads English, Tamil and Tamil-English from each FILE, or from standard input if there is none or it is -.
-    Each record is written back byte for byte, in order, with one key added last:
+    It takes JSONL, JSON, CSV, TSV, Parquet and xlsx, compressed or not, and writes JSONL.
+    Each record is written back as it came, in order, with one key added last:
 
     \b
-      {"text":"lovely video","hpt":{"label":"none","score":0.002,"lang":"en"}}
+      {"text":"lovely video","hpt":{"label":"none","score":0.002,"lang":"en",...}}
 
     The label is null when no model judged the text. Flags are for people to review.
     """

@@ -1,63 +1,75 @@
-"""What a labelling run tells a person: progress and counts on a terminal, and problems anywhere."""
+"""hptclassify summary"""
 
-import os
-import stat
-import sys
-import time
+import json
+from pathlib import Path
+from typing import Any
 
-from hptclassify.cli.terminal import complain
-from hptclassify.errors import DataError
+import click
+
+from hptclassify.cli import options
+from hptclassify.cli.terminal import table
+from hptclassify.errors import UsageError
 from hptclassify.labels import LABELS
-from hptclassify.stream.lines import Chunk
-from hptclassify.stream.output import Output
-from hptclassify.stream.tally import Tally
+
+_COUNTS = ("records", *LABELS, "unread", "broken")
+_WIDEST_GROUP = 60  # characters
 
 
-class Progress:
-    def __init__(self, inputs: list[os.stat_result], output: Output, quiet: bool) -> None:
-        self.tally, self.started, self.before = output.tally, time.monotonic(), output.tally.lines
-        self.shown = not quiet and sys.stderr is not None and sys.stderr.isatty()
-        # Bytes give a percentage when the whole input is still to come and has a size. Otherwise count lines.
-        self.by_bytes = not self.before and all(stat.S_ISREG(source.st_mode) for source in inputs)
-        self.bar = None
-        if self.shown and not os.isatty(output.descriptor):  # records on the same screen would tear the bar
-            from tqdm import tqdm
-
-            total = sum(source.st_size for source in inputs) if self.by_bytes else None
-            unit = "B" if self.by_bytes else " lines"
-            self.bar = tqdm(total=total, initial=self.before, unit=unit, unit_scale=True, leave=False)
-
-    def advance(self, chunk: Chunk) -> None:
-        if self.bar is not None:
-            self.bar.update(len(chunk.data) if self.by_bytes else self.tally.lines - self.bar.n)
-
-    def close(self) -> None:
-        if self.bar is not None:
-            self.bar.close()
-
-    def summarise(self) -> None:
-        if self.shown:
-            tally, seconds = self.tally, time.monotonic() - self.started
-            reasons = ", ".join(f"{count:,} {reason}" for reason, count in tally.skipped.items())
-            counts = [f"{tally.labels.get(label, 0):,} {label}" for label in LABELS]
-            counts += [
-                f"{sum(tally.skipped.values()):,} skipped" + (f" ({reasons})" if reasons else ""),
-                f"{tally.broken:,} broken",
-            ]
-            rate = (tally.lines - self.before) / seconds
-            complain(f"{tally.lines:,} lines in {seconds:.1f} s ({rate:,.0f}/s): {', '.join(counts)}")
+def _percent(rate: float | None, interval: tuple[float, float]) -> str:
+    return "-" if rate is None else f"{rate:.1%} ({interval[0]:.1%}-{interval[1]:.1%})"
 
 
-def report(tally: Tally, fields: tuple[str, ...], wrote_errors: bool) -> int:
-    """Say what went wrong, in a few lines however much did, and give the exit status."""
-    for problem in tally.problems:
-        complain(problem)
-    if tally.broken > len(tally.problems):
-        complain(f"{tally.broken:,} broken lines in all" + ("; each has an error record" if wrote_errors else ""))
-    textless = bool(tally.skipped) and not tally.found_text
-    if textless:
-        wanted = f"text at {' or '.join(fields)}" if fields else "a text field"
-        complain(
-            f"no record has {wanted}. Keys seen: {', '.join(tally.keys) or 'none'}. Name the text with --field PATH"
+def _row(name: str, figures: dict[str, Any]) -> list[str]:
+    rate = _percent(figures["flag_rate"], figures["interval"])
+    return [name[:_WIDEST_GROUP], *(f"{figures[key]:,}" for key in _COUNTS), rate]
+
+
+@click.command("summary")
+@options.files_or_stdin
+@click.option("--by", metavar="FIELD", help="Also count each value of this field, such as a thread or an author.")
+@click.option("--per", type=click.Choice(("hour", "day"), case_sensitive=False), help="Take --by as a time, in UTC.")
+@click.option("--top", type=click.IntRange(1), metavar="N", help="Show only the N worst groups.")
+@click.option(
+    "--checked",
+    type=click.Path(readable=False, path_type=Path),
+    metavar="FILE",
+    help="A random sample with people's decisions, from which to estimate the true rate.",
+)
+@options.field
+@options.labels
+@options.as_json
+def summary(
+    files: tuple[Path, ...],
+    by: str | None,
+    per: Any,
+    top: int | None,
+    checked: Path | None,
+    fields: tuple[str, ...],
+    labels: str,
+    as_json: bool,
+) -> None:
+    """Count labelled output: each label, unread and broken records, and the flag rate with its 95% interval.
+
+    Groups come worst first, so that a raid on one thread or in one hour stands out.
+    """
+    from hptclassify.moderation import counting
+    from hptclassify.moderation.results import read_results
+    from hptclassify.records.labelled import parse_label_map, read_labelled
+
+    if per and not by:
+        raise UsageError("--per needs --by FIELD, the field that holds the time")
+    sample = checked and read_labelled(checked, fields, parse_label_map(labels))
+    figures = counting.count(read_results(files), by, per)
+    if by:
+        figures["groups"] = figures["groups"][:top]
+    if sample:
+        figures["true_rate"] = counting.true_rate(figures, sample)
+    if as_json:
+        click.echo(json.dumps(figures, indent=2))
+        return
+    groups = [_row(group["group"], group) for group in figures.get("groups", ())]
+    click.echo(table([[by or "", *_COUNTS, "flag rate (95%)"], _row("all", figures), *groups]))
+    if true := figures.get("true_rate"):
+        click.echo(
+            f"\nEstimated true rate: {_percent(true['rate'], true['interval'])}, from {true['checked']:,} checked"
         )
-    return DataError.status if tally.broken or textless else 0

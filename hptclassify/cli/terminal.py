@@ -1,5 +1,6 @@
 """Messages for people. Whatever they quote from a file stays text."""
 
+import logging
 import sys
 import unicodedata
 from collections.abc import Sequence
@@ -17,9 +18,23 @@ def complain(message: str) -> None:
             print(("\r\x1b[K" if sys.stderr.isatty() else "") + f"hptclassify: {harmless(message)}", file=sys.stderr)
 
 
+def inform(message: str) -> None:
+    """Only a person is told that all went well. Cron would mail it."""
+    if sys.stderr and sys.stderr.isatty():
+        complain(message)
+
+
+class Complaints(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        complain(record.getMessage())
+
+
 def table(rows: Sequence[Sequence[object]], left: int = 1) -> str:
     """Aligned columns: the first `left` to the left, the rest to the right."""
-    cells = [[harmless(f"{cell:.3f}" if isinstance(cell, float) else str(cell)) for cell in row] for row in rows]
+    cells = [
+        [harmless(f"{cell:.3f}" if isinstance(cell, float) else "-" if cell is None else str(cell)) for cell in row]
+        for row in rows
+    ]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     lines = (
         "  ".join(cell.ljust(widths[i]) if i < left else cell.rjust(widths[i]) for i, cell in enumerate(row))

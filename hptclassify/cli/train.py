@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from hptclassify.cli import options
 from hptclassify.errors import needs_extra
 
 
@@ -31,6 +32,7 @@ from hptclassify.errors import needs_extra
 @click.option(
     "--only", multiple=True, metavar="MEMBER", help="Fine-tune just this member, for a later full run to use."
 )
+@options.labels
 @click.option("--dry-run", is_flag=True, help="Check the data and print the plan as JSON. Nothing is downloaded.")
 def train(
     recipe: str,
@@ -39,6 +41,7 @@ def train(
     settings: tuple[str, ...],
     bases: tuple[str, ...],
     only: tuple[str, ...],
+    labels: str,
     dry_run: bool,
 ) -> None:
     """Build an ensemble from RECIPE, a shipped name or a TOML file.
@@ -48,11 +51,13 @@ def train(
     """
     import msgspec
 
-    from hptclassify.training.corpus import Corpus
+    from hptclassify.training.data.corpus import Corpus
     from hptclassify.training.recipe import load_recipe
 
     if out is None and not dry_run:
         raise click.UsageError("Missing option '--out'.")
+    if labels:
+        settings = (*settings, f"data.*.labels={json.dumps(labels)}")
     corpus = Corpus.load(load_recipe(recipe, settings, bases), data)
     if dry_run or out is None:
         members = [{"name": name} | msgspec.to_builtins(spec) for name, spec in corpus.recipe.members.items()]

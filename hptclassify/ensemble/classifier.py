@@ -1,37 +1,41 @@
 """The engine behind both the command line and the Python API."""
 
-import threading
-from collections import Counter, OrderedDict
+from collections import OrderedDict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, repeat
 from pathlib import Path
-from typing import Literal, overload
+from typing import Any, overload
 
 from msgspec.structs import replace
 
-from hptclassify.ensemble import devices
+from hptclassify.ensemble import long_comments
+from hptclassify.ensemble.cascade import Cascade
+from hptclassify.ensemble.corrections import Corrections
+from hptclassify.ensemble.explain import explain
 from hptclassify.ensemble.folder import Folder
-from hptclassify.ensemble.members import Loader
-from hptclassify.ensemble.panel import DIGITS, Panel
-from hptclassify.ensemble.routing import Comment, Router
-from hptclassify.ensemble.verdict import Policy, Verdict
-from hptclassify.errors import HptError, ModelError, UsageError
-from hptclassify.labels import LABELS, NONE, Lang, Vote
+from hptclassify.ensemble.languages import Languages
+from hptclassify.ensemble.members.loader import Loader, loading
+from hptclassify.ensemble.routing import Comment, route
+from hptclassify.ensemble.runtime import devices
+from hptclassify.ensemble.segments import Segment
+from hptclassify.ensemble.verdict import Judgement, Policy, Verdict
+from hptclassify.errors import ModelError, UsageError
+from hptclassify.labels import LABELS, NONE, Vote
+from hptclassify.threads import Lock
 
 _BATCH = 4096  # comments in hand at once
-_CACHED_TEXTS, _CACHED_LENGTH = 32_768, 400
+_CACHED, _CACHED_LENGTH = 32_768, 400  # texts and characters: enough for a spam wave, in about 20 MB
+
+Context = str | Iterable[str | None] | None
 
 
-def _whole(comment: Comment, windows: list[Verdict], bar: float) -> Verdict:
-    """A comment is as hostile as its worst window, less an allowance for the number of chances to be wrong."""
-    worst = max(windows, key=lambda verdict: (verdict.flagged, verdict.score), default=Verdict(None))
-    if len(windows) > 1 and worst.score is not None:
-        score = round(worst.score / (worst.score + (1 - worst.score) * comment.chances**0.5), DIGITS)
-        worst = replace(worst, score=score)
-        if not worst.flagged or score < bar:
-            lang = Counter(verdict.lang for verdict in windows).most_common(1)[0][0]
-            worst = replace(worst, label=LABELS[NONE], lang=lang)
-    return Verdict(None, skipped=comment.unread) if comment.unread and not worst.flagged else worst
+def _text(value: object) -> str:
+    """Anything that is not a string, such as None or pandas' NaN, is a comment with no text."""
+    return value if isinstance(value, str) else ""
+
+
+def _segments_in(lang: str, comments: Sequence[Comment]) -> list[Segment]:
+    return [segment for comment in comments for track, segment in comment.segments if track == lang]
 
 
 class Classifier:
@@ -47,8 +51,10 @@ class Classifier:
         model: str | Path | Folder = "default",
         *,
         vote: Vote = "weighted",
-        lang: Lang | Literal["auto"] = "auto",
+        lang: str = "auto",
         threshold: float | None = None,
+        on_topic: bool = False,
+        explain: bool = False,
         details: bool = False,
         screen: bool = True,
         device: str = "auto",
@@ -56,58 +62,113 @@ class Classifier:
     ) -> None:
         self.policy = Policy(vote, threshold, details, screen and not details)
         self.folder = folder = model if isinstance(model, Folder) else Folder.open(model)
-        tracks = [track for track in folder.manifest.tracks if lang in ("auto", track)]
+        manifest, lang = folder.manifest, lang.lower()
+        self.on_topic, self.explain, self.identity = on_topic and manifest.two_answers, explain, folder.identity
+        tracks = {name: track for name, track in manifest.tracks.items() if lang in ("auto", name.lower())}
         if not tracks:
-            raise UsageError(f"{folder.manifest.name} has members for {', '.join(folder.manifest.tracks)}, not {lang}")
-        device = devices.resolve(device)
-        if device != "cpu":
-            from hptclassify.ensemble.accelerated import torch_device
-
-            torch_device(device)
-        try:
-            loader = Loader(folder, device, threads or devices.usable_cpus())
-            self.panels = {track: Panel(loader, track) for track in tracks}
-            self.router = Router(folder, None if lang == "auto" else lang)
-        except HptError:
-            raise
-        except Exception as error:  # each file format's library has errors of its own
-            raise ModelError(f"cannot load the ensemble in {folder.path}: {type(error).__name__}: {error}") from error
-        if vote == "forest" and not all(panel.forest for panel in self.panels.values()):
+            raise UsageError(f"{manifest.name} has members for {', '.join(manifest.tracks)}, not {lang}")
+        loader = Loader(folder, devices.resolve(device), threads or devices.usable_cpus())
+        with loading(folder):
+            self.cascades = {
+                question: {
+                    name: Cascade(loader, name, (question and track.on_topic) or track, question)
+                    for name, track in tracks.items()
+                }
+                for question in {False, manifest.two_answers}
+            }
+            self.languages = Languages(folder, None if lang == "auto" else next(iter(tracks)))
+            self.corrections = [Corrections(folder, entry) for entry in manifest.corrections]
+        if vote == "forest" and not all(track.forest for track in tracks.values()):
             raise ModelError(f"the ensemble in {folder.path} has no forest")
-        self._cache: OrderedDict[str, Verdict] = OrderedDict()
-        self._lock = threading.Lock()
+        self._verdicts: OrderedDict[tuple[str, bool], Verdict] = OrderedDict()
+        self._topics: OrderedDict[str, bool] = OrderedDict()
+        self._lock = Lock()
 
     @overload
-    def __call__(self, texts: str) -> Verdict: ...  # type: ignore[overload-overlap]
+    def __call__(self, texts: str, context: str | None = None) -> Verdict: ...  # type: ignore[overload-overlap]
     @overload
-    def __call__(self, texts: Iterable[str]) -> list[Verdict]: ...
-    def __call__(self, texts: str | Iterable[str]) -> Verdict | list[Verdict]:
-        """One text's verdict, or a list of verdicts in the order of the texts."""
-        return self._label([texts])[0] if isinstance(texts, str) else list(self.stream(texts))
+    def __call__(self, texts: Iterable[str], context: Context = None) -> list[Verdict]: ...
+    def __call__(self, texts: str | Iterable[str], context: Context = None) -> Verdict | list[Verdict]:
+        """One text's verdict, or a list of verdicts in the order of the texts.
 
-    def stream(self, texts: Iterable[str]) -> Iterator[Verdict]:
+        `context` is the title or post that the comments answer: one for all of them, or one for each.
+        """
+        return next(self.stream([texts], context)) if isinstance(texts, str) else list(self.stream(texts, context))
+
+    def stream(self, texts: Iterable[str], context: Context = None) -> Iterator[Verdict]:
         """Verdicts for any number of texts, in constant memory."""
-        remaining = iter(texts)
-        while batch := list(islice(remaining, _BATCH)):
-            yield from self._label(batch)
+        shared = context is None or isinstance(context, str)
+        pairs = zip(texts, repeat(context) if shared else context or (), strict=not shared)
+        while batch := list(islice(pairs, _BATCH)):
+            questions = self.questions([_text(title) for _, title in batch])
+            yield from self._label([(_text(text), asked) for (text, _), asked in zip(batch, questions, strict=True)])
 
-    def judge(self, comments: Sequence[Comment], policy: Policy) -> list[Verdict]:
-        """Verdicts for routed comments. Asking again under another policy reuses the members' answers."""
-        verdicts = {
-            lang: iter(panel.judge([piece for c in comments for track, piece in c.pieces if track == lang], policy))
-            for lang, panel in self.panels.items()
-        }
-        bar = self.folder.manifest.long_comment_score if policy.threshold is None else policy.threshold
-        return [_whole(comment, [next(verdicts[lang]) for lang, _ in comment.pieces], bar) for comment in comments]
+    def route(self, texts: Sequence[str]) -> list[Comment]:
+        return route(texts, self.languages, self.folder.manifest.window)
 
-    def _label(self, texts: list[str]) -> list[Verdict]:
-        # Anything that is not a string, such as None or pandas' NaN, is a comment with no text.
-        texts = [text if isinstance(text, str) else "" for text in texts]
-        known = {text: verdict for text in texts if (verdict := self._cache.get(text))}
-        new = [text for text in dict.fromkeys(texts) if text not in known]
-        known.update(zip(new, self.judge(self.router.route(new), self.policy), strict=True))
+    def questions(self, contexts: Sequence[str]) -> list[bool]:
+        """For each comment's context, whether the comment is to be judged as on topic."""
+        if self.on_topic or not self.folder.manifest.two_answers or not any(contexts):
+            return [self.on_topic] * len(contexts)
+        known = {text: about for text in contexts if (about := self._topics.get(text)) is not None}
+        new = self.route([text for text in dict.fromkeys(contexts) if text not in known])
+        about = {lang: iter(step.about_topic(_segments_in(lang, new))) for lang, step in self.cascades[False].items()}
+        found = {post.text: sum(next(about[lang]) for lang, _ in post.segments) > 0 for post in new}
+        self._remember(self._topics, {text: value for text, value in found.items() if len(text) <= _CACHED_LENGTH})
+        known |= found
+        return [known[text] for text in contexts]
+
+    def judge(self, comments: Sequence[Comment], policy: Policy, on_topic: bool) -> list[Judgement | None]:
+        """The vote on each comment, or None for one that was not read. Asking again reuses the members' outputs."""
+        cascades = self.cascades[on_topic]
+        judged = {lang: iter(step.judge(_segments_in(lang, comments), policy)) for lang, step in cascades.items()}
+        bars = {lang: cascade.track.long_comment_score for lang, cascade in cascades.items()}
+        results: list[Judgement | None] = []
+        for comment in comments:
+            parts = [next(judged[lang]) for lang, _ in comment.segments]
+            whole = long_comments.combine(parts, comment.windowed, bars) if parts else None
+            results.append(None if comment.unread and not (whole and whole.flagged) else whole)
+        for corrections in self.corrections:
+            results = corrections.apply(comments, results)
+        return results
+
+    def verdicts(self, comments: Sequence[Comment], policy: Policy, on_topic: bool) -> list[Verdict]:
+        """The threshold comes last, so that it changes labels and never scores."""
+        verdicts = []
+        for comment, judged in zip(comments, self.judge(comments, policy, on_topic), strict=True):
+            if judged is None:
+                verdicts.append(Verdict(None, skipped=comment.unread))
+                continue
+            flagged = judged.flagged if policy.threshold is None else judged.score >= policy.threshold
+            label, details = LABELS[judged.hostile_class if flagged else NONE], judged.details or {}
+            verdicts.append(
+                Verdict(label, judged.score, judged.lang, on_topic=on_topic, model=self.identity, **details)
+            )
+        return verdicts
+
+    def _explained(self, texts: list[str], verdicts: list[Verdict], on_topic: bool) -> list[Verdict]:
+        policy = Policy(self.policy.vote)
+
+        def scores(variants: Sequence[str]) -> list[float]:
+            return [judged.score if judged else 0.0 for judged in self.judge(self.route(variants), policy, on_topic)]
+
+        flagged = [text for text, verdict in zip(texts, verdicts, strict=True) if verdict.flagged]
+        words = iter(explain(flagged, scores))
+        return [replace(verdict, words=next(words)) if verdict.flagged else verdict for verdict in verdicts]
+
+    def _label(self, asked: list[tuple[str, bool]]) -> list[Verdict]:
+        known = {key: verdict for key in asked if (verdict := self._verdicts.get(key))}
+        new = [key for key in dict.fromkeys(asked) if key not in known]
+        for on_topic in {question for _, question in new}:
+            texts = [text for text, question in new if question == on_topic]
+            verdicts = self.verdicts(self.route(texts), self.policy, on_topic)
+            verdicts = self._explained(texts, verdicts, on_topic) if self.explain else verdicts
+            known.update(zip(zip(texts, repeat(on_topic)), verdicts, strict=True))
+        self._remember(self._verdicts, {key: known[key] for key in new if len(key[0]) <= _CACHED_LENGTH})
+        return [known[key] for key in asked]
+
+    def _remember(self, cache: OrderedDict[Any, Any], new: dict[Any, Any]) -> None:
         with self._lock:
-            self._cache.update((text, known[text]) for text in new if len(text) <= _CACHED_LENGTH)
-            while len(self._cache) > _CACHED_TEXTS:
-                self._cache.popitem(last=False)
-        return [known[text] for text in texts]
+            cache.update(new)
+            while len(cache) > _CACHED:
+                cache.popitem(last=False)

@@ -1,9 +1,13 @@
 """What is asked of an ensemble, and what it answers."""
 
+from typing import Any, NamedTuple
+
 from msgspec import Struct
 
 from hptclassify.errors import UsageError
-from hptclassify.labels import LABELS, NONE, VOTES, Lang, Vote
+from hptclassify.labels import LABELS, NONE, VOTES, Vote
+
+DIGITS = 4  # of a score
 
 
 class Policy(Struct, frozen=True):
@@ -19,16 +23,29 @@ class Policy(Struct, frozen=True):
             raise UsageError(f"threshold must be between 0 and 1, not {self.threshold}")
 
 
+class Judgement(NamedTuple):
+    """The vote on a segment or a comment, before any threshold."""
+
+    lang: str
+    flagged: bool
+    score: float
+    hostile_class: int  # the label that it has if it is flagged
+    details: dict[str, Any] | None = None
+
+
 class Verdict(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True):
     """The `hpt` object of a record. `label` is None when no model judged the text, and `skipped` then says why."""
 
     label: str | None
     score: float | None = None
-    lang: Lang | None = None
+    lang: str | None = None
     skipped: str | None = None
     probabilities: dict[str, float] | None = None
     votes: dict[str, str] | None = None
     weights: dict[str, float] | None = None
+    on_topic: bool = False
+    words: tuple[str, ...] | None = None
+    model: str | None = None
 
     @property
     def flagged(self) -> bool:

@@ -24,10 +24,14 @@ def _precision_recall_f1(hits: np.ndarray, said: np.ndarray, true: np.ndarray) -
 
 
 def by_class(matrix: np.ndarray) -> dict[str, np.ndarray]:
-    """Figures for each class, from one confusion matrix or a stack. Rows with no class (anti_lgbt) are left out."""
+    """Figures for each class, from one confusion matrix or a stack.
+
+    A row with no class (anti_lgbt) can be right or wrong only as `none`, so it counts in that precision alone.
+    """
     known = matrix[..., :ANTI_LGBT, :]
-    support = known.sum(-1)
-    return _precision_recall_f1(known.diagonal(0, -2, -1), known.sum(-2), support) | {"support": support}
+    support, said = known.sum(-1), known.sum(-2)
+    said[..., NONE] += matrix[..., ANTI_LGBT, NONE]
+    return _precision_recall_f1(known.diagonal(0, -2, -1), said, support) | {"support": support}
 
 
 def flagging(matrix: np.ndarray) -> dict[str, np.ndarray]:
@@ -59,12 +63,19 @@ def summarise(gold: np.ndarray, predicted: np.ndarray) -> dict[str, Any]:
     matrix = confusion(gold, predicted)
     draws = np.random.default_rng(0).multinomial(len(gold), matrix.ravel() / len(gold), _RESAMPLES)
     resampled = headline(draws.reshape(-1, *matrix.shape))
-    classes = by_class(matrix)
+    figures = {name: value.item() for name, value in headline(matrix).items()}
+    intervals = {name: np.percentile(values, [2.5, 97.5]).tolist() for name, values in resampled.items()}
+    classes = {label: {key: row[i].item() for key, row in by_class(matrix).items()} for i, label in enumerate(LABELS)}
+    if not matrix[NONE + 1 : ANTI_LGBT].any():  # no row says which kind of hate it is, so figures by class mean nothing
+        undefined = dict.fromkeys(("macro_f1", "weighted_f1"))
+        figures, intervals = figures | undefined, intervals | undefined
+        for label in LABELS[NONE + 1 :]:
+            classes[label] |= dict.fromkeys(("precision", "recall", "f1"))
     return {
         "rows": len(gold),
-        **{name: value.item() for name, value in headline(matrix).items()},
-        "intervals": {name: np.percentile(values, [2.5, 97.5]).tolist() for name, values in resampled.items()},
-        "classes": {label: {key: row[i].item() for key, row in classes.items()} for i, label in enumerate(LABELS)},
+        **figures,
+        "intervals": intervals,
+        "classes": classes,
         "flagged": {key: value.item() for key, value in flagging(matrix).items()},
         "confusion": {
             label: dict(zip(LABELS, row.tolist(), strict=True))
@@ -98,3 +109,23 @@ def reliability(hostile: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np
 def calibration_error(hostile: np.ndarray, scores: np.ndarray) -> float:
     counts, said, seen = reliability(hostile, scores)
     return float(np.average(np.abs(said - seen), weights=counts))
+
+
+def threshold_for(hostile: np.ndarray, scores: np.ndarray, name: str, goal: float) -> dict[str, Any]:
+    """The lowest threshold with a precision of `goal`, or the highest with that recall, and 95% bootstrap intervals.
+
+    A comment that was not judged has a score below 0, and no threshold flags it.
+    """
+    bars, places = np.unique(-scores, return_inverse=True)
+    cells = np.bincount(2 * places + hostile, minlength=2 * len(bars))
+    draws = np.random.default_rng(0).multinomial(len(scores), cells / len(scores), _RESAMPLES // 2)
+    counts = np.vstack([cells, draws]).reshape(-1, len(bars), 2).cumsum(1)
+    figures = _precision_recall_f1(counts[..., 1], counts.sum(-1), counts[:, -1:, 1])
+    reached = (figures[name] >= goal - 1e-12) & (bars <= 0)
+    chosen = reached.argmax(1) if name == "recall" else len(bars) - 1 - reached[:, ::-1].argmax(1)
+    if not reached[0].any():
+        return {"goal": goal, "threshold": None}
+    thresholds = np.where(reached.any(1), np.abs(bars[chosen]), float(name == "precision"))
+    samples = {"threshold": thresholds} | {key: figures[key][:, chosen[0]] for key in ("precision", "recall")}
+    intervals = {key: np.percentile(values[1:], [2.5, 97.5]).round(4).tolist() for key, values in samples.items()}
+    return {"goal": goal, **{key: values[0].item() for key, values in samples.items()}, "intervals": intervals}

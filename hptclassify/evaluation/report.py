@@ -33,7 +33,9 @@ summary { cursor: pointer; font-weight: 600; margin: .6rem 0 }
 
 def _table(rows: tables.Table) -> str:
     def row(cells: list[object], tag: str) -> str:
-        texts = (f"{cell:.3f}" if isinstance(cell, float) else escape(str(cell)) for cell in cells)
+        texts = (
+            f"{cell:.3f}" if isinstance(cell, float) else "-" if cell is None else escape(str(cell)) for cell in cells
+        )
         return "<tr>" + "".join(f"<{tag}>{text}</{tag}>" for text in texts) + "</tr>\n"
 
     return f"<table>{row(rows[0], 'th')}{''.join(row(cells, 'td') for cells in rows[1:])}</table>"
@@ -90,6 +92,7 @@ def _section(name: str, scored: Scored, figures: dict[str, Any]) -> str:
         f"<h3>Confusion matrix</h3>{as_run}",
         _folded("Each vote and member", "".join(others)),
         f"<h3>Scores</h3>{_plots(scored.gold != NONE, scored.scores)}{_table(tables.thresholds(figures))}",
+        *(f"<p>{sentence}</p>" for sentence in tables.wanted(figures)),
         *(f"<h3>By {escape(field)}</h3>{_table(tables.groups(field, figures))}" for field in figures["by"]),
         f"<h3>Errors</h3>{_errors(scored, True)}{_errors(scored, False)}",
     ]

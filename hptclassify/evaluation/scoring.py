@@ -1,6 +1,8 @@
 """Score each member and each vote of an ensemble on labelled comments."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -8,9 +10,11 @@ from msgspec.structs import replace
 
 from hptclassify.ensemble.classifier import Classifier
 from hptclassify.ensemble.verdict import Policy, Verdict
+from hptclassify.errors import UsageError
 from hptclassify.evaluation import metrics
-from hptclassify.evaluation.labelled import Example
 from hptclassify.labels import LABELS, NONE, VOTES
+from hptclassify.records.fields import text_at
+from hptclassify.records.labelled import Example
 
 _BATCH = 4096
 THRESHOLDS = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
@@ -30,14 +34,20 @@ class Scored:
     votes: dict[str, list[Verdict]]
 
     @classmethod
-    def run(cls, classifier: Classifier, examples: list[Example]) -> "Scored":
-        scored = cls(examples, [], {vote: [] for vote in VOTES})
-        for start in range(0, len(examples), _BATCH):
-            comments = classifier.router.route([example.text for example in examples[start : start + _BATCH]])
-            for vote in VOTES:
-                scored.votes[vote] += classifier.judge(comments, Policy(vote, details=True, screen=False))
-            scored.verdicts += classifier.judge(comments, replace(classifier.policy, details=False))
-        return scored
+    def run(cls, classifier: Classifier, examples: list[Example], context: str | None = None) -> "Scored":
+        contexts = [text_at(example.fields, context) if context else "" for example in examples]
+        if all(text is None for text in contexts):
+            raise UsageError(f"no record has text at --context {context}")
+        questions = classifier.questions([text or "" for text in contexts])
+        policies = {vote: Policy(vote, details=True, screen=False) for vote in VOTES}
+        found: dict[str | None, dict[int, Verdict]] = {name: {} for name in (None, *VOTES)}
+        for on_topic, start in product((False, True), range(0, len(examples), _BATCH)):
+            if rows := [row for row, asked in enumerate(questions[start : start + _BATCH], start) if asked == on_topic]:
+                comments = classifier.route([examples[row].text for row in rows])
+                for name, policy in (*policies.items(), (None, replace(classifier.policy, details=False))):
+                    found[name].update(zip(rows, classifier.verdicts(comments, policy, on_topic), strict=True))
+        ordered = {name: [verdicts[row] for row in range(len(examples))] for name, verdicts in found.items()}
+        return cls(examples, ordered[None], {vote: ordered[vote] for vote in VOTES})
 
     @property
     def gold(self) -> np.ndarray:
@@ -75,8 +85,10 @@ class Scored:
             for value, rows in ((value, values == value) for value in sorted(set(values)))
         }
 
-    def figures(self, by: tuple[str, ...] = ()) -> dict[str, Any]:
+    def figures(self, by: tuple[str, ...] = (), wanted: Mapping[str, float] = {}) -> dict[str, Any]:
+        """`wanted` gives a precision or a recall to find the threshold for."""
         gold, scores = self.gold, self.scores
+        judged = np.where([verdict.label is None for verdict in self.verdicts], -1, scores)
         known = {key for example in self.examples for key in example.fields}
         thresholds = {
             str(bar): metrics.flagging(metrics.confusion(gold, (scores >= bar).astype(int))) for bar in THRESHOLDS
@@ -88,6 +100,7 @@ class Scored:
             "average_precision": metrics.average_precision(gold != NONE, scores),
             "calibration_error": metrics.calibration_error(gold != NONE, scores),
             "thresholds": {bar: {key: value.item() for key, value in row.items()} for bar, row in thresholds.items()},
+            "wanted": {name: metrics.threshold_for(gold != NONE, judged, name, goal) for name, goal in wanted.items()},
             "votes": {
                 vote: metrics.summarise(gold, label_indices([v.label for v in said]))
                 for vote, said in self.votes.items()

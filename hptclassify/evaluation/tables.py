@@ -13,6 +13,8 @@ def systems(figures: dict[str, Any]) -> dict[str, dict[str, Any]]:
 
 
 def with_interval(summary: dict[str, Any], name: str, digits: int = 3) -> str:
+    if summary[name] is None:
+        return "-"
     low, high = summary["intervals"][name]
     return f"{summary[name]:.{digits}f} ({low:.{digits}f}-{high:.{digits}f})"
 
@@ -50,3 +52,17 @@ def caption(figures: dict[str, Any]) -> str:
         f"{figures['rows']:,} rows, {figures['skipped']:,} skipped and counted as none; average precision "
         f"{figures['average_precision']:.3f}, calibration error {figures['calibration_error']:.3f}"
     )
+
+
+def wanted(figures: dict[str, Any]) -> list[str]:
+    """A sentence on each threshold that was asked for."""
+    sentences = []
+    for name, found in figures["wanted"].items():
+        goal = f"a {name} of {found['goal']:g}"
+        if found["threshold"] is None:
+            sentences.append(f"No threshold reaches {goal} on this file.")
+        else:
+            reached = ", ".join(f"{key} {with_interval(found, key)}" for key in ("precision", "recall"))
+            low, high = found["intervals"]["threshold"]
+            sentences.append(f"For {goal}, use --threshold {found['threshold']:g} (95%: {low:g}-{high:g}): {reached}.")
+    return sentences

@@ -1,20 +1,17 @@
 """Cut input into chunks of whole lines, as they arrive."""
 
 import os
-import select
 import stat
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import BinaryIO, Literal
+from typing import Literal
 
 from msgspec import Struct
 
 from hptclassify.errors import InputError, os_errors_as
-from hptclassify.stream.decoding import utf8_chunks
-
-STDIN = "-"
-MAX_LINE = 16 * 2**20  # bytes
+from hptclassify.records.jsonl import MAX_LINE
+from hptclassify.records.reading import STDIN, Reader
 
 
 class Chunk(Struct, array_like=True):
@@ -24,6 +21,8 @@ class Chunk(Struct, array_like=True):
     line: int  # the number of the first
     data: bytes
     part: Literal["lines", "head", "middle", "tail"] = "lines"
+    paths: tuple[str, ...] | None = None  # of the text, where they differ from those that the user gave
+    is_table: bool = False
 
 
 def stat_inputs(names: Sequence[str]) -> list[os.stat_result]:
@@ -37,20 +36,6 @@ def stat_inputs(names: Sequence[str]) -> list[os.stat_result]:
             if name != STDIN and not stat.S_ISFIFO(results[-1].st_mode):
                 Path(name).open("rb").close()
     return results
-
-
-def _arrivals(file: BinaryIO, size: int) -> Iterator[bytes]:
-    """Wait for some bytes, then take whatever else is ready, up to `size`."""
-    while True:
-        select.select([file], [], [])  # a parent may have left the pipe non-blocking
-        block = b""
-        while len(block) < size and select.select([file], [], [], 0)[0]:
-            more = file.read(size - len(block))
-            if more == b"":
-                yield block
-                return
-            block += more or b""
-        yield block
 
 
 def _ended(blocks: Iterable[bytes]) -> Iterator[bytes]:
@@ -83,7 +68,8 @@ def split(name: str, blocks: Iterable[bytes], limit: int = MAX_LINE) -> Iterator
         pending += block[end:]
 
 
-def read_chunks(name: str, size: int) -> Iterator[Chunk]:
-    source = 0 if name == STDIN else name
-    with os_errors_as(InputError, f"read {name}"), open(source, "rb", buffering=0, closefd=name != STDIN) as file:
-        yield from split(name, utf8_chunks(_arrivals(file, size)))
+def read_chunks(name: str, paths: tuple[str, ...], size: int) -> Iterator[Chunk]:
+    reader = Reader(name, paths, size=size)
+    for chunk in split(name, reader.blocks()):
+        chunk.paths, chunk.is_table = None if reader.paths == paths else reader.paths, reader.is_table
+        yield chunk

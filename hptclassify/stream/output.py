@@ -7,10 +7,12 @@ from collections.abc import Iterator
 from contextlib import nullcontext, suppress
 
 from hptclassify.errors import OutputError, os_errors_as
+from hptclassify.records.jsonl import LONG_RECORD_END
 from hptclassify.stream.lines import Chunk
-from hptclassify.stream.records import LONG_RECORD_END
 from hptclassify.stream.signals import Interrupts
 from hptclassify.stream.tally import Tally
+
+_GLANCE = 0.2  # seconds
 
 
 def _atomic_parts(data: bytes) -> Iterator[bytes]:
@@ -35,14 +37,25 @@ class Output:
         """The input that is still to be labelled."""
         return chunks
 
+    def _check_stalled(self) -> None:
+        try:
+            self.interrupts.check_stalled()
+        except BaseException:
+            self._inside_line = False  # nothing can finish the line for a reader that takes no more
+            raise
+
     def _send(self, data: bytes) -> None:
         done = 0
         try:
             while done < len(data):
-                with suppress(BlockingIOError):
-                    done += os.write(self.descriptor, memoryview(data)[done:])
-                if done < len(data):
-                    select.select([], [self.descriptor], [])
+                # A pipe that is ready takes PIPE_BUF bytes without blocking, so the wait is here, where it can end.
+                if self.regular or select.select([], [self.descriptor], [], _GLANCE)[1]:
+                    with suppress(BlockingIOError):
+                        end = len(data) if self.regular else done + select.PIPE_BUF
+                        done += os.write(self.descriptor, memoryview(data)[done:end])
+                        self.interrupts.made_progress()
+                else:
+                    self._check_stalled()
         except OSError:
             if self.regular:  # a full disk: take back the part of a line that fitted
                 with suppress(OSError):
@@ -61,10 +74,10 @@ class Output:
                     self._inside_line = not part.endswith(b"\n")
         self.tally.add(tally)
 
-    def finish(self) -> None:
-        """The input has ended, and all of it is written."""
+    def finish(self, complete: bool) -> None:
+        """All that will be written is written. It is not `complete` if `--strict` stopped the run."""
 
     def close(self) -> None:
-        if self._inside_line:
+        if self._inside_line and select.select([], [self.descriptor], [], 5 * _GLANCE)[1]:
             with suppress(OSError):
                 self._send(LONG_RECORD_END)

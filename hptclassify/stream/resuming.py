@@ -2,8 +2,10 @@
 
 import fcntl
 import os
+import stat
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -34,26 +36,39 @@ class Bookmark(Struct):
     read: Span = msgspec.field(default_factory=Span)
     written: Span = msgspec.field(default_factory=Span)
     tally: Tally = msgspec.field(default_factory=Tally)
+    aside: bool = False  # whether the output goes to a second file, which takes FILE's place at the end
+
+
+def _but_for_results(line: bytes) -> bytes:
+    return line.rpartition(b'"hpt":')[0]
 
 
 class FileOutput(Output):
-    """The file stays as it was until there is something to write in it.
+    """A file that holds something stays whole until its replacement is complete. It may be the input, through a pipe.
 
     A finished run removes its bookmark. Resuming without one labels everything again, and checks the result against
-    what the file holds before it adds any more.
+    what the file holds before it adds any more. Unless results are `exact`, as on a CPU, it checks only the records.
     """
 
-    def __init__(self, path: Path, run: dict[str, str], resume: bool, interrupts: Interrupts) -> None:
-        self.path, self.bookmark_path = path, path.with_name(f".{path.name}.resume")
-        self.bookmark, self.created, self.started, self.to_check = Bookmark(run), not path.exists(), False, 0
+    def __init__(self, path: Path, run: dict[str, str], resume: bool, exact: bool, interrupts: Interrupts) -> None:
+        self.path, self.exact = path, exact
+        self.bookmark_path, self.aside_path = (path.with_name(f".{path.name}.{end}") for end in ("resume", "partial"))
+        self.created, self.started, self.to_check = not path.exists(), False, 0
         with os_errors_as(OutputError, f"write to {path}"):
             super().__init__(os.open(path, os.O_RDWR | os.O_CREAT, 0o666), str(path), interrupts)
             try:
                 fcntl.flock(self.descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 raise OutputError(f"another run is writing to {path}") from None
+            status = os.fstat(self.descriptor)
+            self.bookmark = Bookmark(run, aside=status.st_size > 0 and not resume)
             if resume and not self.created:
                 self._recall()
+            if self.bookmark.aside:  # the first descriptor stays open, and keeps the lock
+                self.descriptor = os.open(self.aside_path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
+                with suppress(PermissionError):
+                    os.fchown(self.descriptor, status.st_uid, status.st_gid)
+                os.fchmod(self.descriptor, stat.S_IMODE(status.st_mode))
         self.tally = self.bookmark.tally
 
     def _refusal(self, reason: str) -> UsageError:
@@ -69,8 +84,11 @@ class FileOutput(Output):
             return
         if changed := [name for name, value in self.bookmark.run.items() if saved.run.get(name) != value]:
             raise self._refusal(f"the stopped run had a different {' and '.join(changed)}")
-        if checksum(self.path, saved.written.length) == saved.written.crc:
+        written = self.aside_path if saved.aside else self.path
+        if written.exists() and checksum(written, saved.written.length) == saved.written.crc:
             self.bookmark = saved
+        elif saved.aside:
+            self.bookmark.aside = True
         else:  # a power cut can leave the bookmark ahead of the file
             self.to_check = self.path.stat().st_size
 
@@ -80,7 +98,7 @@ class FileOutput(Output):
             skipped, rest = chunk.data[: done.length - seen.length], chunk.data[done.length - seen.length :]
             seen.extend(skipped)
             if rest and seen == done:
-                yield Chunk(chunk.file, chunk.line + skipped.count(b"\n"), rest, chunk.part)
+                yield msgspec.structs.replace(chunk, line=chunk.line + skipped.count(b"\n"), data=rest)
         if seen != done:
             raise self._refusal("the stopped run had a different input")
         yield from chunks
@@ -99,12 +117,25 @@ class FileOutput(Output):
 
     def _unwritten(self, data: bytes) -> bytes:
         """`data` less the part that the file is found to hold already."""
-        there = os.pread(self.descriptor, min(len(data), self.to_check), self.bookmark.written.length)
-        if not data.startswith(there):
-            raise self._refusal("it was written from a different input, model or options")
-        self.bookmark.written.extend(there)
-        self.to_check -= len(there)
-        return data[len(there) :]
+        with self.path.open("rb") as file:
+            file.seek(self.bookmark.written.length)
+            lines = data.splitlines(keepends=True)
+            for index, line in enumerate(lines):
+                if not self.to_check:
+                    return b"".join(lines[index:])
+                there = file.readline() if line.endswith(b"\n") else file.read(len(line))
+                if not there.endswith(b"\n") and not self.exact and line.endswith(b"\n"):
+                    if _but_for_results(line).startswith(there[: len(_but_for_results(line))]):
+                        self.to_check = 0  # the line that was cut is written afresh
+                        return b"".join(lines[index:])
+                elif line.startswith(there) or (not self.exact and _but_for_results(line) == _but_for_results(there)):
+                    self.bookmark.written.extend(there)
+                    self.to_check -= len(there)
+                    if not there.endswith(b"\n") and len(there) < len(line):
+                        return b"".join(lines[index:])[len(there) :]
+                    continue
+                raise self._refusal("it was written from a different input, model or options")
+        return b""
 
     def write(self, chunk: Chunk, data: bytes, tally: Tally) -> None:
         with self.interrupts.held(), os_errors_as(OutputError, f"write to {self.path}"):
@@ -118,15 +149,21 @@ class FileOutput(Output):
             if self.started and chunk.data.endswith(b"\n"):
                 self._save()
 
-    def finish(self) -> None:
+    def finish(self, complete: bool) -> None:
         if self.to_check:
             raise self._refusal("it was written from a different input, model or options")
         with self.interrupts.held(), os_errors_as(OutputError, f"write to {self.path}"):
             self._start()
             os.fsync(self.descriptor)
+            if self.bookmark.aside and not complete:
+                self.aside_path.unlink()
+            elif self.bookmark.aside:
+                self.aside_path.replace(self.path)
             self.bookmark_path.unlink(missing_ok=True)
 
     def close(self) -> None:
         super().close()
         if self.created and not self.started:
             self.path.unlink(missing_ok=True)
+        if self.bookmark.aside and not self.started and not self.bookmark.written.length:
+            self.aside_path.unlink(missing_ok=True)

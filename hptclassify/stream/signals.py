@@ -1,5 +1,6 @@
 """Stop at once on a signal, except in the middle of a line."""
 
+import math
 import os
 import signal
 import threading
@@ -7,6 +8,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
+
+_PATIENCE = 1.0  # seconds that a signal waits for the reader of the output to take any more of a line
 
 
 class Stopped(BaseException):
@@ -31,6 +34,7 @@ class Interrupts:
     def __init__(self) -> None:
         self._holding = False
         self._waiting: BaseException | None = None
+        self._deadline = math.inf
 
     def install(self) -> None:
         wakeups, writer = os.pipe()
@@ -50,6 +54,15 @@ class Interrupts:
         if not self._holding or self._waiting:
             raise reason
         self._waiting = reason
+        self.made_progress()
+
+    def made_progress(self) -> None:
+        self._deadline = time.monotonic() + _PATIENCE
+
+    def check_stalled(self) -> None:
+        """Raise a held interruption if the output has stood still since it came."""
+        if self._waiting and time.monotonic() > self._deadline:
+            raise self._waiting
 
     @contextmanager
     def held(self) -> Iterator[None]:

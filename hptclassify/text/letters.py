@@ -1,4 +1,4 @@
-"""Fold disguised letters to the ones that a reader sees, and leave Tamil as it is."""
+"""Fold disguised letters to the ones that a reader sees, and leave other scripts and their vowel signs alone."""
 
 import re
 import unicodedata
@@ -6,13 +6,12 @@ from functools import cache
 
 from anyascii import anyascii
 
-TAMIL = "\u0b80-\u0bff"
-
 # Accents, strike-throughs, variation selectors and blank fillers. Marks that belong to a script are not here.
-_DECORATION = re.compile(
+DECORATION = (
     "[\u0300-\u036f\u0483-\u0489\u115f\u1160\u17b4\u17b5\u180b-\u180f\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20ff"
     "\u3164\ufe00-\ufe0f\ufe20-\ufe2f\uffa0\ufffc\ufffd\U000e0100-\U000e01ef]"
 )
+_DECORATION = re.compile(DECORATION)
 # Greek, Cyrillic, Armenian, Cherokee and Lisu: the alphabets with letters that pass for Latin ones.
 _BORROWED = re.compile("[\u0370-\u058f\u13a0-\u13ff\ua4d0-\ua4ff\uab70-\uabbf]")
 _ENCLOSED = re.compile(r"(?:REGIONAL INDICATOR SYMBOL|.+ LATIN \w+) LETTER [A-Z]")
@@ -26,8 +25,6 @@ def _fold(char: str) -> str:
         return " "
     if category in ("Cc", "Cf", "Cs", "Co") or _DECORATION.match(char):
         return ""
-    if name.startswith("TAMIL"):
-        return char
     if _ENCLOSED.fullmatch(name):
         return name[-1]
     if "LATIN" in name or category[0] == "P":

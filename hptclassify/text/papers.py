@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+from hptclassify.text import emojis
 from hptclassify.text.clean import MENTION, URL
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -16,9 +17,10 @@ def raw(text: str) -> str:
 
 def sammaan(text: str) -> str:
     """Emoji become their descriptions, and nothing else changes (Upadhyay, Srivatsa and Mamidi 2022)."""
-    import emoji
+    with emojis.LIBRARY:
+        import emoji
 
-    return emoji.replace_emoji(raw(text), lambda _, data: f" {data['en'].strip(':').replace('_', ' ')} ")
+        return emoji.replace_emoji(raw(text), lambda _, data: f" {data['en'].strip(':').replace('_', ' ')} ")
 
 
 def nozza(text: str) -> str:

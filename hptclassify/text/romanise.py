@@ -1,26 +1,34 @@
 """One phonetic spelling for Tamil in either script, so that the two Tamil tracks can share their data."""
 
 import re
+from collections.abc import Sequence
 
-from hptclassify.text.clean import clean
-
-_CONSONANTS = dict(zip("கஙசஞடணதநபமயரலவழளறனஜஷஸஹஶ", "knsntntnpmyrlvllrnssshs", strict=True))
-_VOWELS = dict(zip("அஆஇஈஉஊஎஏஐஒஓஔ", [*"aaiiuuee", "ai", "o", "o", "au"], strict=True))
-_SIGNS = dict(zip("ாிீுூெேைொோௌ்", [*"aiiuuee", "ai", "o", "o", "au", ""], strict=True))
-# A consonant carries an "a" (written \1 here) unless a sign (led by \2) follows it.
-_SCRIPT = str.maketrans(
-    {letter: sound + "\1" for letter, sound in _CONSONANTS.items()}
-    | {sign: "\2" + sound for sign, sound in _SIGNS.items()}
-    | _VOWELS
-)
+_CONSONANTS = "கஙசஞடணதநபமயரலவழளறனஜஷஸஹஶ"
+_VOWELS, _SIGNS = "அஆஇஈஉஊஎஏஐஒஓஔ", "்ாிீுூெேைொோௌ"
 _DIGRAPHS = {"zh": "l", "th": "t", "dh": "t", "ch": "s", "sh": "s", "ee": "i", "oo": "u"}
 _UNVOICED = str.maketrans("gdbjzwcq", "ktpssvkk")  # Tamil spelling does not mark voicing
 _DOUBLED = re.compile(r"([a-z])\1+")
 
 
-def romanise(text: str) -> str:
-    text = clean(text)
+class Spelling:
+    """Writes Tamil script in Latin letters, given the sounds of its consonants and vowels in alphabetical order."""
+
+    def __init__(self, consonants: Sequence[str], vowels: Sequence[str]) -> None:
+        # A consonant carries an "a" (written \1 here) unless a sign (led by \2) follows it.
+        self.table = str.maketrans(
+            {letter: sound + "\1" for letter, sound in zip(_CONSONANTS, consonants, strict=True)}
+            | {sign: "\2" + sound for sign, sound in zip(_SIGNS, ["", *vowels[1:]], strict=True)}
+            | dict(zip(_VOWELS, vowels, strict=True))
+        )
+
+    def __call__(self, text: str) -> str:
+        return text.translate(self.table).replace("\1\2", "").replace("\1", "a").replace("\2", "")
+
+
+_PHONETIC = Spelling("knsntntnpmyrlvllrnssshs", [*"aaiiuuee", "ai", "o", "o", "au"])
+
+
+def romanise(cleaned: str) -> str:
     for spelling, sound in _DIGRAPHS.items():
-        text = text.replace(spelling, sound)
-    text = text.translate(_UNVOICED).translate(_SCRIPT).replace("\1\2", "").replace("\1", "a").replace("\2", "")
-    return _DOUBLED.sub(r"\1", text)
+        cleaned = cleaned.replace(spelling, sound)
+    return _DOUBLED.sub(r"\1", _PHONETIC(cleaned.translate(_UNVOICED)))

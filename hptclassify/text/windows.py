@@ -3,10 +3,21 @@
 import re
 from collections.abc import Iterator
 
-from hptclassify.text.clean import clean
-from hptclassify.text.markup import visible
+from hptclassify.text.clean import without_links
+from hptclassify.text.emojis import JOINERS, PICTURES
+from hptclassify.text.letters import DECORATION
 
 _SENTENCE_END = re.compile(r"(?<=[.!?]) ")
+_INVISIBLE = re.compile(f"[\u00ad\u200b\u200c\u200e\u200f\u2060-\u2064\ufeff]++|(?<={DECORATION}){DECORATION}++")
+_REPEATED = re.compile(r"(.)\1\1\1++")
+_EMOJI_WALL = re.compile(f"([{PICTURES}][{PICTURES}{JOINERS} ]{{15}})[{PICTURES}{JOINERS} \U0001f1e6-\U0001f1ff]++")
+
+
+def _without_padding(line: str) -> str:
+    """Whatever takes up room and is not read, so that it cannot push a sentence's words into different windows."""
+    if not line.isascii():
+        line = _EMOJI_WALL.sub(r"\1 ", _INVISIBLE.sub("", line))
+    return " ".join(_REPEATED.sub(r"\1\1\1", without_links(line)).split())
 
 
 def _overlapping(run: str, size: int) -> Iterator[str]:
@@ -19,14 +30,17 @@ def _overlapping(run: str, size: int) -> Iterator[str]:
     yield run[start:]
 
 
-def windows(text: str, limit: int) -> list[str]:
-    """The distinct windows of a raw text, cleaned. Their sizes follow `limit`, the longest text judged whole."""
+def windows(shown: str, limit: int) -> list[str]:
+    """The distinct windows of a visible text. Their sizes follow `limit`, the longest text that is judged whole."""
+    lines = [line for line in map(_without_padding, dict.fromkeys(shown.splitlines())) if line]
+    if sum(map(len, lines)) <= limit:
+        return ["\n".join(lines)]
     found = [""]
-    for line in dict.fromkeys(visible(text).splitlines()):
-        for sentence in _SENTENCE_END.split(clean(line)):
-            if len(sentence) > limit * 3 // 8:
+    for line in lines:
+        for sentence in _SENTENCE_END.split(line):
+            if len(sentence) > limit * 5 // 8:
                 # Past the limit it is no sentence, but many with no punctuation between them.
-                found += [*_overlapping(sentence, limit * 3 // 20 if len(sentence) > limit else limit // 4), ""]
+                found += [*_overlapping(sentence, limit * 3 // 20 if len(sentence) > limit else limit // 2), ""]
             elif len(found[-1]) + len(sentence) < limit // 10:  # too short to stand alone
                 found[-1] = f"{found[-1]} {sentence}".strip()
             else:

@@ -1,29 +1,22 @@
 """An ensemble's provenance, and a model card made from it."""
 
+from collections.abc import Iterator
 from importlib.metadata import version
 from typing import Any
 
 import msgspec
-import numpy as np
 
 from hptclassify import __version__
-from hptclassify.ensemble.manifest import Manifest, Track
-from hptclassify.ensemble.voting import hard_vote
-from hptclassify.evaluation.metrics import confusion, flagging
-from hptclassify.labels import Lang
-from hptclassify.training.corpus import Corpus
-
-NAME = "README.md"
+from hptclassify.ensemble.manifest import Manifest
+from hptclassify.ensemble.store import CARD_MARK
+from hptclassify.training.data.corpus import Corpus
 
 
-def dev_figures(track: Track, answers: np.ndarray, gold: np.ndarray) -> dict[str, float]:
-    """Flag F1 of each member and of the weighted vote."""
-    labels = {seat.member: answers[:, index].argmax(1) for index, seat in enumerate(track.seats)}
-    labels["weighted vote"] = hard_vote(answers, track.weights)
-    return {name: round(flagging(confusion(gold, said))["f1"].item(), 3) for name, said in labels.items()}
+def vote_name(lang: str, on_topic: bool) -> str:
+    return f"{lang}, on topic" if on_topic else lang
 
 
-def provenance(corpus: Corpus, figures: dict[Lang, dict[str, float]]) -> dict[str, Any]:
+def provenance(corpus: Corpus, figures: dict[str, dict[str, float]]) -> dict[str, Any]:
     return {
         "versions": {"hptclassify": __version__} | {name: version(name) for name in ("torch", "transformers")},
         "data": corpus.counts(),
@@ -32,22 +25,30 @@ def provenance(corpus: Corpus, figures: dict[Lang, dict[str, float]]) -> dict[st
     }
 
 
-def model_card(manifest: Manifest) -> str:
-    provenance = manifest.provenance
-    lines = [f"# {manifest.name}", "", manifest.description, ""]
-    lines += ["An hptclassify ensemble. Its flags are for people to review, not for automatic action.", ""]
-    lines += [
-        "| Language | Member | Base model | Vote weight | Flag F1 on the dev data that tuned it |",
-        "|---" * 5 + "|",
-    ]
-    for lang, track in manifest.tracks.items():
-        for seat in track.seats:
-            base = getattr(manifest.members[seat.member], "base", "n-grams")
-            lines.append(
-                f"| {lang} | {seat.member} | {base} | {seat.weight} | {provenance['dev_flag_f1'][lang][seat.member]} |"
-            )
-    lines += ["", "| Source | From | Credit and terms |", "|---|---|---|"]
-    for name, source in provenance["recipe"]["data"].items():
+def _votes(manifest: Manifest) -> Iterator[str]:
+    yield "| Vote | Member | Base model | Weight | Flag F1 on the held-out rows that tuned it |"
+    yield "|---" * 5 + "|"
+    for lang, on_topic, track in manifest.votes():
+        name = vote_name(lang, on_topic)
+        figures = manifest.provenance["dev_flag_f1"][name]
+        for voter in track.voters:
+            base = getattr(manifest.members[voter.member], "base", "n-grams")
+            yield f"| {name} | {voter.member} | {base} | {voter.weight} | {figures[voter.member]} |"
+        yield f"| {name} | the weighted vote | | | {figures['weighted vote']} |"
+
+
+def _sources(sources: dict[str, dict[str, Any]]) -> Iterator[str]:
+    yield from ("| Source | From | Credit and terms |", "|---|---|---|")
+    for name, source in sources.items():
         origin = source["path"] or f"`{source['make']}` on {', '.join(source['of'])}"
-        lines.append(f"| {name} | {origin} | {source['credit']} |")
-    return "\n".join([*lines, "", provenance["recipe"]["card"]]).rstrip() + "\n"
+        made = (
+            "Derived and labelled by rule." if source["make"] else "Model-written." * (source["reader"] == "templates")
+        )
+        yield f"| {name} | {origin} | {source['credit'] or made} |"
+
+
+def model_card(manifest: Manifest) -> str:
+    recipe = manifest.provenance["recipe"]
+    parts = [f"# {manifest.name}", manifest.description, CARD_MARK, recipe["card"].strip()]
+    parts += ["## Members", "\n".join(_votes(manifest)), "## Data", "\n".join(_sources(recipe["data"]))]
+    return "\n\n".join(filter(None, parts)) + "\n"

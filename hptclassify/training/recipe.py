@@ -4,15 +4,15 @@ import tomllib
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from functools import reduce
+from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct
 
-from hptclassify.ensemble.manifest import LONG_COMMENT_SCORE, Pooling
+from hptclassify.ensemble.manifest import Pooling
 from hptclassify.errors import InputError, UsageError, os_errors_as
-from hptclassify.labels import Lang
 from hptclassify.text.preprocess import Preprocess
 
 SHIPPED = Path(__file__).parent / "recipes"
@@ -23,7 +23,7 @@ Share = Annotated[float, Meta(ge=0, le=1)]
 Name = Annotated[str, Meta(pattern=r"^[\w-]+$")]
 Kind = Literal["hostile", "lgbt_benign", "other_hate", "benign"]
 Derivation = Literal[
-    "swap", "quote", "negate", "ask", "voice", "surround", "misspell", "excerpt", "mention", "disputed"
+    "swap", "quote", "negate", "reclaim", "rename", "tag", "surround", "misspell", "code_switch", "transliterate"
 ]
 
 
@@ -39,24 +39,27 @@ class Source(Table):
     make: Derivation | None = None
     of: tuple[str, ...] = ()
     rows: Count = 10_000
-    lang: Lang = "en"
+    lang: str = "en"
     split: Literal["train", "dev"] = "train"
     holdout: Share = 0.0
     calibrate: bool = True
+    on_topic: bool = False
+    labels: str = ""
+    script: str = ""
+    where: dict[str, str] = {}
     rate: Rate | dict[Kind, Rate] = 1.0
-    lean: float = 0.0
-    taught: bool = True
     replace: dict[str, str] = {}
-    omit: frozenset[int] = frozenset()
-    student: str = "default"
     credit: str = ""
+
+    def rate_of(self, kind: Any) -> float:
+        return self.rate.get(kind, 1.0) if isinstance(self.rate, dict) else self.rate
 
 
 class Member(Table, tag_field="kind"):
-    langs: tuple[Lang, ...] = ("en",)
+    langs: tuple[str, ...] = ("en",)
     preprocess: Preprocess = "clean"
     mix: dict[str, Rate] = {}
-    learns_from: tuple[Lang, ...] = ()
+    learns_from: tuple[str, ...] = ()
     seed: int = 0
 
 
@@ -67,6 +70,7 @@ class Linear(Member, tag="linear"):
     c: Annotated[float, Meta(gt=0)] = 10.0
     balance: Share = 1.0
     contrast: bool = False
+    on_topic: bool = False
 
 
 class Transformer(Member, tag="transformer", kw_only=True):
@@ -74,23 +78,25 @@ class Transformer(Member, tag="transformer", kw_only=True):
     layers: Count | None = None
     feed_forward: Count | None = None
     embeddings: tuple[str, ...] = ()
+    trim_vocabulary: bool = False
     adapter_rank: Count | None = None
     adapter_layers: Count = 8
     pooling: Pooling = "mean"
     dropout: Share = 0.1
+    encoder_dropout: bool = True
     max_tokens: Annotated[int, Meta(ge=8)] = 128
-    draft_epochs: Annotated[int, Meta(ge=0)] = 0
     epochs: Count = 3
     batch_size: Count = 32
     learning_rate: Rate = 1e-4
     warmup_steps: Annotated[int, Meta(ge=0)] = 50
     weight_decay: Rate = 0.01
     keep: Literal["average_precision", "macro_f1", "last"] = "average_precision"
-    teacher_share: Share = 0.5
 
     def __post_init__(self) -> None:
         if self.feed_forward and self.adapter_rank:
             raise ValueError("`feed_forward` changes the base model, which adapters must leave whole")
+        if self.trim_vocabulary and not self.embeddings:
+            raise ValueError("`trim_vocabulary` needs `embeddings`")
 
 
 class Frozen(Member, tag="frozen", kw_only=True):
@@ -106,9 +112,8 @@ class Forest(Table):
 
 
 class Screen(Table):
-    rows: Count = 40_000
+    langs: tuple[str, ...] = ()
     loss: Share = 0.01
-    clears: Share | None = None
     width: Count = 96
     epochs: Count = 6
 
@@ -122,32 +127,45 @@ class Recipe(Table):
     seed: int = 0
     avoid: str = ""
     window: Annotated[int, Meta(ge=100)] = 480
-    long_comment_score: Share = LONG_COMMENT_SCORE
+    on_topic: bool = False
     tune_offsets: bool = True
-    offsets: dict[str, float] = {}
-    teacher: str = ""
-    teacher_seats: Count | None = None
+    identify_languages: bool = False
     forest: Forest = msgspec.field(default_factory=Forest)
     screen: Screen | None = None
 
     def __post_init__(self) -> None:
         if not self.members:
             raise ValueError("there are no members")
-        if unknown := self.offsets.keys() - self.members.keys():
-            raise ValueError(f"offsets.{min(unknown)} is not a member")
         earlier: set[str] = set()
         for name, source in self.data.items():
             if bool(source.path) == bool(source.make):
                 raise ValueError(f"data.{name} needs either `path` or `make`")
             if source.make and not (source.of and earlier.issuperset(source.of)):
                 raise ValueError(f"data.{name}.of must name sources above it")
-            if source.make in ("excerpt", "mention", "disputed") and not self.teacher:
-                raise ValueError(f"data.{name} needs a `teacher`")
             earlier.add(name)
         for name, member in self.members.items():
             for pattern in member.mix:
                 if not any(fnmatchcase(source, pattern) for source in self.data):
                     raise ValueError(f"members.{name}.mix names no source with {pattern!r}")
+            if isinstance(member, Linear) and member.on_topic and not self.on_topic:
+                raise ValueError(f"members.{name}.on_topic needs `on_topic = true` at the top of the recipe")
+        for lang, on_topic in product(self.langs, self.questions):
+            if not self.voters(lang, on_topic):
+                raise ValueError(f"no member votes on {lang} with on_topic = {str(on_topic).lower()}")
+
+    @property
+    def langs(self) -> list[str]:
+        return sorted({lang for member in self.members.values() for lang in member.langs})
+
+    def voters(self, lang: str, on_topic: bool) -> list[str]:
+        """A linear member votes on the one question that it learns. Other members vote on both."""
+        members = ((name, spec) for name, spec in self.members.items() if lang in spec.langs)
+        return [name for name, spec in members if not isinstance(spec, Linear) or spec.on_topic == on_topic]
+
+    @property
+    def questions(self) -> tuple[bool, ...]:
+        """The values of `on_topic` that the ensemble has an answer of its own for."""
+        return (False, True) if self.on_topic else (False,)
 
 
 def shipped_recipes() -> list[str]:
@@ -173,7 +191,8 @@ def _read(name: str) -> dict[str, Any]:
     inherited = _read(parent) if parent else {}
     for key in table.pop("without", ()):
         *tables, last = key.split(".")
-        reduce(lambda outer, inner: outer.get(inner, {}), tables, inherited).pop(last, None)
+        if reduce(lambda outer, inner: outer.get(inner, {}), tables, inherited).pop(last, None) is None:
+            raise ValueError(f"`without` names {key}, which {parent or 'the recipe that it extends'} does not have")
     return _merged(inherited, {"name": path.stem} | table)
 
 

@@ -1,0 +1,105 @@
+"""One language's answer to one question: the screen, then each voter in turn, until a segment's label is plain."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hptclassify.ensemble import voting
+from hptclassify.ensemble.forest import Forest
+from hptclassify.ensemble.manifest import Track, TransformerEntry
+from hptclassify.ensemble.members.loader import Loader
+from hptclassify.ensemble.segments import Segment
+from hptclassify.ensemble.verdict import DIGITS, Judgement, Policy
+from hptclassify.labels import ABOUT, LABELS, NONE
+
+
+class _Progress(NamedTuple):
+    """What is known of each segment so far. Each step overwrites the rows of the segments that reach it."""
+
+    labels: np.ndarray
+    scores: np.ndarray
+    combined: np.ndarray  # each class's probability
+    answers: np.ndarray  # each voter's probabilities
+
+
+class Cascade:
+    def __init__(self, loader: Loader, lang: str, track: Track, on_topic: bool) -> None:
+        self.loader, self.lang, self.track, self.on_topic = loader, lang, track, on_topic
+        self.weights = track.weights
+        self.forest = Forest.load(loader.folder.file(track.forest)) if track.forest else None
+        for voter in track.voters:
+            loader.check(voter.member)
+
+    def judge(self, segments: Sequence[Segment], policy: Policy) -> list[Judgement]:
+        count, voters = len(segments), len(self.track.voters)
+        shapes = ((count,), (count, len(LABELS)), (count, voters, len(LABELS)))
+        progress = _Progress(np.full(count, NONE), *map(np.zeros, shapes))
+        undecided = self._screen(segments, progress) if policy.screen and count else np.arange(count)
+        for index in range(voters):
+            if len(undecided):
+                self._ask(index, segments, undecided, progress)
+                undecided = self._vote(index, undecided, progress, policy)
+        return self._judgements(progress, policy)
+
+    def _screen(self, segments: Sequence[Segment], progress: _Progress) -> np.ndarray:
+        """Clear the plainly harmless segments, and return the indices of the rest."""
+        if not (screen := self.track.screen):
+            return np.arange(len(segments))
+        outputs = self.loader.screen(screen).outputs(segments).astype(float)
+        progress.combined[:] = voting.probabilities(outputs, self.on_topic)
+        hostility = 1 - progress.combined[:, NONE]
+        progress.scores[:] = voting.calibrate(hostility, screen.calibration)
+        return np.flatnonzero(hostility >= screen.clears)
+
+    def _ask(self, index: int, segments: Sequence[Segment], rows: np.ndarray, progress: _Progress) -> None:
+        voter = self.track.voters[index]
+        outputs = self.loader.outputs(voter.member, [segments[row] for row in rows.tolist()])
+        progress.answers[rows, index] = voting.probabilities(outputs, self.on_topic, voter.offsets)
+
+    def _vote(self, index: int, rows: np.ndarray, progress: _Progress, policy: Policy) -> np.ndarray:
+        """Count the votes up to this voter's, and return the rows that later voters could still change."""
+        voter, answers = self.track.voters[index], progress.answers[rows, : index + 1]
+        last = index + 1 == len(self.track.voters)
+        hostility = voting.hostility(answers)
+        progress.scores[rows] = voting.calibrate(hostility, voter.calibration)
+        by_forest = last and policy.vote == "forest" and self.forest
+        progress.combined[rows] = by_forest.predict(answers) if by_forest else answers.mean(1)
+        decided = np.full(len(rows), last)
+        if policy.vote in ("weighted", "majority"):
+            weights = self.weights if policy.vote == "weighted" else np.ones(len(self.weights))
+            decided |= policy.screen and voting.is_decided(answers, weights)
+            labels = voting.hard_vote(answers, weights[: index + 1])
+        else:
+            labels = progress.combined[rows].argmax(1)
+        progress.labels[rows[decided]] = labels[decided]
+        cleared = policy.screen & (hostility < voter.clears)
+        return rows[~(decided | cleared)]
+
+    def _details(self, progress: _Progress) -> list[dict[str, Any]]:
+        voters = self.track.voters
+        return [
+            {
+                "probabilities": dict(zip(LABELS, shares, strict=True)),
+                "votes": {voter.member: LABELS[vote] for voter, vote in zip(voters, votes, strict=True)},
+                "weights": {voter.member: voter.weight for voter in voters},
+            }
+            for shares, votes in zip(
+                progress.combined.round(6).tolist(), progress.answers.argmax(2).tolist(), strict=True
+            )
+        ]
+
+    def _judgements(self, progress: _Progress, policy: Policy) -> list[Judgement]:
+        flagged = progress.labels != NONE
+        classes = np.where(flagged, progress.labels, 1 + progress.combined[:, 1:].argmax(1))
+        details = self._details(progress) if policy.details else [None] * len(flagged)
+        columns = (flagged.tolist(), progress.scores.round(DIGITS).tolist(), classes.tolist(), details)
+        return [Judgement(self.lang, *row) for row in zip(*columns, strict=True)]
+
+    def about_topic(self, segments: Sequence[Segment]) -> list[bool]:
+        """Whether each segment is about LGBT+ people, by the first transformer of a vote that has two answers."""
+        members = self.loader.folder.manifest.members
+        names = [voter.member for voter in self.track.voters if isinstance(members[voter.member], TransformerEntry)]
+        if not (names and segments):
+            return [False] * len(segments)
+        return (self.loader.outputs(names[0], segments)[:, ABOUT] > 0).tolist()

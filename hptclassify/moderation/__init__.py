@@ -1,0 +1,1 @@
+"""What follows labelling: queues for people, ensembles adapted to their decisions, and counts."""

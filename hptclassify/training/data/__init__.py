@@ -1,0 +1,1 @@
+"""Training rows: read from files, filled in from templates, or derived from other rows."""

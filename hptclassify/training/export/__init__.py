@@ -1,0 +1,1 @@
+"""Write trained models into an ensemble folder."""

@@ -1,0 +1,1 @@
+"""Fit members and the router to training rows."""

@@ -1,0 +1,1 @@
+"""Fit each vote to held-out rows: offsets, weights, calibration, forest and screen."""
