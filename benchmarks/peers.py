@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer, pipeline
 
-from hptclassify.ensemble.hub import fetch, quiet_transformers
+from hptclassify.ensemble.hub import fetch_base, quiet_transformers
 from hptclassify.ensemble.runtime.batching import batches
 
 DETOXIFY = "unitary/toxic-bert"
@@ -16,7 +16,7 @@ DETOXIFY = "unitary/toxic-bert"
 def pipeline_seconds(texts: list[str], model: str = DETOXIFY) -> float:
     """The time that a loaded transformers pipeline takes, with its default batch of one."""
     quiet_transformers()
-    classify = pipeline("text-classification", str(fetch(model)), truncation=True)
+    classify = pipeline("text-classification", str(fetch_base(model)), truncation=True)
     classify(texts[:3])
     started = time.perf_counter()
     classify(texts)
@@ -28,8 +28,8 @@ class Detoxify:
 
     def __init__(self, int8: bool = False) -> None:
         quiet_transformers()
-        self.tokenizer = AutoTokenizer.from_pretrained(fetch(DETOXIFY))
-        self.model = AutoModelForSequenceClassification.from_pretrained(fetch(DETOXIFY)).eval()
+        self.tokenizer = AutoTokenizer.from_pretrained(fetch_base(DETOXIFY))
+        self.model = AutoModelForSequenceClassification.from_pretrained(fetch_base(DETOXIFY)).eval()
         self.outputs = list(self.model.config.id2label.values())
         if int8:
             with warnings.catch_warnings(action="ignore"):

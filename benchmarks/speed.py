@@ -1,9 +1,5 @@
-"""Time the command line and the Python API beside their peers, and print the tables of docs/performance.md.
+"""Time the command line and the Python API beside their peers, and print the tables of docs/performance.md."""
 
-python benchmarks/speed.py DATA [--sections streams peers large sizes others]
-"""
-
-import argparse
 import json
 import os
 import random
@@ -12,9 +8,12 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import cycle, islice
 from pathlib import Path
+
+from common import arguments, header, row
 
 from hptclassify.records.labelled import read_labelled
 
@@ -47,14 +46,11 @@ def timed(work: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
-def row(*cells: object) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-
-
-def header(*cells: str) -> None:
-    print()
-    row(*cells)
-    print("|---" * len(cells) + "|")
+def command(*args: object) -> tuple[float, float]:
+    """Seconds from process start to exit, and peak memory in MB."""
+    measured = subprocess.check_output([sys.executable, "-c", MEASURE, PROGRAM, *map(str, args)])
+    seconds, memory = map(float, measured.split())
+    return seconds, memory
 
 
 class Benchmark:
@@ -66,16 +62,10 @@ class Benchmark:
             texts = sorted({example.text for path in (data / "eval").glob(pattern) for example in read_labelled(path)})
             self.texts[name] = random.Random(0).sample(texts, len(texts))
 
-    def command(self, *args: object) -> tuple[float, float]:
-        """Seconds from process start to exit, and peak memory in MB."""
-        measured = subprocess.check_output([sys.executable, "-c", MEASURE, PROGRAM, *map(str, args)])
-        seconds, memory = map(float, measured.split())
-        return seconds, memory
-
     def label(self, texts: Iterable[str], *options: str, model: str = "") -> tuple[float, float]:
         with (self.scratch / "in.jsonl").open("w") as file:
             file.writelines(json.dumps({"id": i, "text": t}, ensure_ascii=False) + "\n" for i, t in enumerate(texts))
-        return self.command("-q", "--model", model or self.model, *options, self.scratch / "in.jsonl")
+        return command("-q", "--model", model or self.model, *options, self.scratch / "in.jsonl")
 
     def rate(self, name: str) -> float:
         if name not in self.rates:
@@ -85,11 +75,12 @@ class Benchmark:
     def streams(self) -> None:
         from hptclassify import Classifier
 
-        header("Comments", "Mean characters", "Command line", "With `--no-screen`", "Python API")
+        header("Comments", "Mean characters", "Command line", "With `--on-topic`", "With `--no-screen`", "Python API")
         for name, texts in self.texts.items():
             classify, few = Classifier(self.model), self.count // 10
             rates = (
                 self.rate(name),
+                self.count / self.label(distinct(texts, self.count), "--on-topic")[0],
                 few / self.label(distinct(texts, few), "--no-screen")[0],
                 self.count / 2 / timed(lambda: classify(distinct(texts, self.count // 2))),  # noqa: B023
             )
@@ -109,19 +100,44 @@ class Benchmark:
             )
 
     def large(self) -> None:
-        from peers import pipeline_seconds
-
-        from hptclassify.ensemble.folder import Folder
-
-        manifest = Folder.open("large").manifest
-        bases = [manifest.members[seat.member].base for seat in manifest.tracks["en"].seats]
-        header("Comments", "`large`", "Its three members as pipelines", "Ratio", "Peak memory, MB")
+        header("Comments", "`large`", "Peak memory, MB")
         for name in ("LT-EDI English", "youtube", "everyday"):
             texts = list(distinct(self.texts[name], self.count // 3))
             seconds, memory = self.label(texts, model="large")
-            ours, usual = len(texts) / seconds, 100 / sum(pipeline_seconds(texts[:100], base) for base in bases)
-            row(name, f"{ours:.0f}", f"{usual:.1f}", f"{ours / usual:.1f}x", f"{memory:.0f}")
+            row(name, f"{len(texts) / seconds:,.0f}", f"{memory:.0f}")
         print(f"\nOne comment takes {self.label(texts[:1], model='large')[0]:.1f} s.")
+
+    def steps(self) -> None:
+        """On one thread, with a timer around each network."""
+        from hptclassify import Classifier
+
+        found, tokens, seconds = {}, Counter[str](), Counter[str]()
+
+        def clocked(step: str, outputs: Callable) -> Callable:
+            def run(sequences: list[list[int]]) -> object:
+                tokens[step] += sum(map(len, sequences))
+                seconds[step] -= time.perf_counter()
+                result = outputs(sequences)
+                seconds[step] += time.perf_counter()
+                return result
+
+            return run
+
+        classify = Classifier(self.model, threads=1)
+        cascade = classify.cascades[False]["en"]
+        networks = {"screen": cascade.loader.screen(cascade.track.screen)}
+        networks |= {voter.member: cascade.loader.member(voter.member) for voter in cascade.track.voters}
+        for step, network in networks.items():
+            network.runtime.outputs = clocked(step, network.runtime.outputs)
+        for name in ("LT-EDI English", "everyday"):
+            tokens.clear()
+            seconds.clear()
+            total = timed(lambda: classify(self.texts[name]))  # noqa: B023
+            found[name] = {"cleaning, routing, tokenising": ("100%", f"{1 - seconds.total() / total:.0%}")}
+            found[name] |= {step: (f"{tokens[step] / tokens['screen']:.0%}", f"{seconds[step] / total:.0%}") for step in networks}
+        header("Step", *(column for name in found for column in (f"{name}: tokens that reach it", "Time")))
+        for step in found["everyday"]:
+            row(step, *(cell for steps in found.values() for cell in steps[step]))
 
     def sizes(self) -> None:
         header("Everyday comments", "Seconds", "Peak memory, MB")
@@ -132,32 +148,18 @@ class Benchmark:
 
     def others(self) -> None:
         header("Job", "Seconds")
-        row("`--help`", f"{statistics.median(self.command('--help')[0] for _ in range(5)):.2f}")
+        row("`--help`", f"{statistics.median(command('--help')[0] for _ in range(5)):.2f}")
         with subprocess.Popen([PROGRAM, "--model", self.model], stdin=-1, stdout=-1, bufsize=0) as process:
             lines = (json.dumps({"text": text}).encode() + b"\n" for text in self.texts["youtube"][:300])
             _, *waits = (timed(lambda: (process.stdin.write(line), process.stdout.readline())) for line in lines)  # noqa: B023
         row("One youtube comment on a live pipe: median, worst", f"{statistics.median(waits):.3f}, {max(waits):.3f}")
-        seconds, _ = self.command("eval", "--model", self.model, self.data / "eval" / "ltedi-en-dev.jsonl")
+        seconds, _ = command("eval", "--model", self.model, self.data / "eval" / "ltedi-en-dev.jsonl")
         row("`eval` on LT-EDI English dev", f"{seconds:.1f}")
-        epoch = [
-            "--only",
-            "minilm-6",
-            "--set",
-            "transformer.epochs=1",
-            "--set",
-            "data.comments.path=ltedi/eng_3_train.tsv",
-        ]
-        seconds, _ = self.command("train", "own", "--data", self.data, "--out", self.scratch / "model", *epoch)
-        row("`train`: one epoch of MiniLM-L6 on 80% of LT-EDI English train", f"{seconds:.0f}")
 
 
 def main() -> None:
-    sections = ["streams", "peers", "large", "sizes", "others"]
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the data folder that docs/training.md describes")
-    parser.add_argument("--model", default="default")
+    parser = arguments(__doc__, ["streams", "peers", "large", "steps", "sizes", "others"])
     parser.add_argument("--count", type=int, default=10_000, help="comments in each stream")
-    parser.add_argument("--sections", nargs="+", choices=sections, default=sections)
     args = parser.parse_args()
     print(f"Comments a second unless marked, on {os.cpu_count()} CPUs.")
     with tempfile.TemporaryDirectory() as scratch:

@@ -58,3 +58,7 @@ def wait_until(condition):
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as server:
         return str(server.getsockname()[1])
+
+
+def member(classifier, name):
+    return classifier.cascades[False]["en"].loader.member(name)

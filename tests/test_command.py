@@ -1,14 +1,15 @@
 """The real command, on the shipped model."""
 
 import base64
-import gzip
 import json
 import os
 import pty
+import re
 import shutil
 import subprocess
 import sys
 import termios
+import tomllib
 
 import pytest
 from running import HARMLESS, HOMOPHOBIC, PROGRAM, ROOT, TRANSPHOBIC, hpt, jsonl, verdicts
@@ -43,7 +44,7 @@ def test_the_example_file():
     assert (result.returncode, result.stderr) == (0, b"")
     assert labels(result) == ["none", "none", "homophobic", "transphobic", "none", "none", "none", None, None]
     first, *_, last = verdicts(result.stdout)
-    assert (list(first), last) == (["label", "score", "lang"], {"label": None, "skipped": "no text"})
+    assert (list(first), last) == (["label", "score", "lang", "model"], {"label": None, "skipped": "no text"})
     for before, after in zip(path.read_bytes().splitlines(), result.stdout.splitlines(), strict=True):
         assert after.startswith(before[:-1] + b',"hpt":{')
 
@@ -133,43 +134,60 @@ def test_no_text_field_anywhere_fails_and_names_the_keys():
     assert b"--field" in result.stderr
 
 
-@pytest.mark.parametrize(
-    ("content", "kind", "command"),
-    [
-        (json.dumps([{"text": "a"}] * 2), "a JSON array", "jq -c '.[]'"),
-        (json.dumps([{"text": "a"}] * 2, indent=2), "a JSON array", "jq -c '.[]'"),
-        ('[{"text":"a"},\n{"text":"b"},\n{"text":"c"}]', "a JSON array", "jq -c '.[]'"),
-        (
-            json.dumps({"kind": "list", "items": [{"text": "a"}]}, indent=2),
-            "an indented JSON document",
-            "jq -c '.items[]'",
-        ),
-        (
-            json.dumps({"id": "x", "formats": [], "comments": [{"text": "a"}], "extractor": "youtube"}),
-            "yt-dlp",
-            "jq -c '.comments[]'",
-        ),
-        ("id,text\n1,hello\n", "a CSV file", "mlr --icsv"),
-        ("Export\nid;Comment\n1;hello\n", "a CSV file", "tail -n +2"),
-        ("id\ttext\n1\thello\n", "a TSV file", "mlr --itsv"),
-        ('{"text":"a"}\r{"text":"b"}\r', "end in CR", "tr "),
-        (gzip.compress(THREE, mtime=0), "gzip-compressed", "gzip -dc"),
-    ],
-)
-def test_other_formats_get_one_message(content, kind, command):
-    result = hpt(input=content if isinstance(content, bytes) else content.encode())
-    (message,) = result.stderr.decode().splitlines()
-    assert (result.returncode, result.stdout) == (65, b"")
-    assert kind in message
-    assert command in message
+def test_a_file_with_no_text_among_others_is_named(tmp_path):
+    (tmp_path / "good").write_bytes(THREE)
+    (tmp_path / "bad").write_bytes(b'{"caption":null,"words":"hi"}')
+    result = hpt("good", "bad", cwd=tmp_path)
+    assert (result.returncode, len(labels(result))) == (65, 4)
+    assert b"no record in bad has a text field. Keys seen: caption, words" in result.stderr
 
 
-def test_a_later_file_in_another_format_stops_the_run_before_any_output(tmp_path):
+@pytest.mark.parametrize("option", ["--field", "--context"])
+def test_a_path_that_never_matches_is_named(option):
+    result = hpt("--field", "text", option, "titel", input=THREE)
+    assert (result.returncode, result.stderr) == (65, f"hptclassify: no record has text at {option} titel\n".encode())
+
+
+def test_only_flagged_says_what_went_unread():
+    result = hpt("--only-flagged", input=jsonl(HARMLESS, "这个视频很好看", "RT @sam: it was a very long…"))
+    assert (result.returncode, result.stdout) == (0, b"")
+    assert b"1 of 3 comments went unread" in result.stderr
+    assert b"1 retweets were cut short" in result.stderr
+
+
+def test_a_page_of_comments_never_gets_one_label():
+    page = (
+        json.dumps({"data": [{"id": "1", "text": HARMLESS}, {"id": "2", "text": HOMOPHOBIC}], "meta": {}}).encode()
+        + b"\n"
+    )
+    result = hpt("--field", "data.text", input=page)
+    assert (result.returncode, labels(result)) == (0, ["none", "homophobic"])
+    result = hpt("--field", "data.text", input=page * 2)
+    assert (result.returncode, labels(result), b"jq -c '.data[]'" in result.stderr) == (65, [None, None], True)
+
+
+def test_context_chooses_the_question_for_each_record():
+    titles = ["Our town's first Pride parade", "Ten-minute lemon rice", None, HOMOPHOBIC]
+    texts = ["These people are freaks."] * 3 + [HARMLESS]
+    data = "\n".join(
+        json.dumps({"text": text, "video": {"title": title}}) for text, title in zip(texts, titles, strict=True)
+    )
+    said = verdicts(hpt("--context", "video.title", input=data.encode()).stdout)
+    assert [(verdict["label"] != "none", verdict.get("on_topic")) for verdict in said] == [
+        (True, True),
+        (False, None),
+        (False, None),
+        (False, True),
+    ]
+    assert verdicts(hpt("--on-topic", input=data.encode()).stdout)[1] == said[0]
+
+
+def test_a_later_file_that_cannot_be_read_stops_the_run_before_any_output(tmp_path):
     (tmp_path / "good").write_bytes(b'{"id":1,"text":"hi","formats":["short"],"comments":3}')
-    (tmp_path / "bad").write_bytes(gzip.compress(THREE))
+    (tmp_path / "bad").write_bytes(b'{"text":"a"}\r{"text":"b"}\r')
     assert labels(hpt("good", cwd=tmp_path)) == ["none"]
     result = hpt("good", "bad", "good", cwd=tmp_path)
-    assert (result.returncode, result.stdout) == (65, b"")
+    assert (result.returncode, result.stdout, b"tr '" in result.stderr) == (65, b"", True)
 
 
 @pytest.mark.parametrize("first", [b"[1, 2]", b'[{"a":1}]', b"{", b"oops, sorry"])
@@ -205,6 +223,16 @@ def test_user_errors(args, status, message):
         ("router.*", lambda path: path.unlink(), b"router."),
         ("manifest.json", lambda path: path.write_text("{"), b"manifest.json"),
         ("manifest.json", lambda path: path.write_text('{"format": 99}'), b"upgrade hptclassify"),
+        (
+            "manifest.json",
+            lambda path: path.write_text(path.read_text().replace('"window": 480', '"window": 0')),
+            b"window",
+        ),
+        (
+            "manifest.json",
+            lambda path: path.write_text(path.read_text().replace('"seats": [', '"seats": [], "x": [')),
+            b"seats",
+        ),
     ],
 )
 def test_a_damaged_or_newer_folder_is_refused_by_name(tiny, tmp_path, pattern, damage, message):
@@ -263,9 +291,16 @@ def test_every_option_is_documented():
 def test_the_wheel_runs_outside_the_checkout(tmp_path):
     build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
     subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
+    assert next(tmp_path.glob("*.whl")).stat().st_size < 90_000_000
     shutil.unpack_archive(next(tmp_path.glob("*.whl")), tmp_path / "site", "zip")
     assert list(tmp_path.glob("site/*.data/data/share/man/man1/hptclassify.1"))
     assert (tmp_path / "site/hptclassify/training/recipes/written/harmless.toml").exists()
     options = {"env": {"PYTHONPATH": str(tmp_path / "site")}, "cwd": tmp_path}
     assert str(tmp_path).encode() in subprocess.check_output([PROGRAM, "info"], **options)
     assert labels(hpt(input=THREE, **options)) == ["none", "homophobic", "transphobic"]
+
+
+def test_the_install_for_cpus_lists_every_dependency_but_torchs():
+    dependencies = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    listed = [line for line in (ROOT / "requirements-cpu.txt").read_text().splitlines() if not line.startswith("#")]
+    assert listed == [line for line in dependencies if not re.match("torch|transformers|accelerate", line)]

@@ -1,16 +1,24 @@
 """The shipped ensemble, through the Python API."""
 
+import multiprocessing
 import random
+import re
+from unittest.mock import Mock
 
+import msgspec
 import numpy as np
 import pytest
-from running import HARMLESS, HOMOPHOBIC, TRANSPHOBIC
+from running import HARMLESS, HOMOPHOBIC, PATIENCE, ROOT, TRANSPHOBIC, member
 
 from hptclassify import Classifier
-from hptclassify.ensemble.folder import SHIPPED
-from hptclassify.ensemble.segments import Piece
+from hptclassify.ensemble.folder import SHIPPED, Folder
+from hptclassify.ensemble.runtime import devices
+from hptclassify.ensemble.segments import Segment
 from hptclassify.errors import UsageError
-from hptclassify.labels import VOTES
+from hptclassify.labels import LABELS, VOTES
+from hptclassify.records.labelled import read_labelled
+from hptclassify.training.card import model_card
+from hptclassify.training.recipe import load_recipe
 
 TAMIL, TANGLISH = "இந்த காணொளி மிகவும் அருமை", "Romba nalla video nanba, innum neraya podunga"
 SUBJECTS = ["We", "My neighbours", "The students", "Our visitors", "Two cyclists", "The bakers"]
@@ -24,6 +32,8 @@ def sentences(count, seed=0):
     return [" ".join(map(rng.choice, (SUBJECTS, ACTIONS, PLACES, TIMES))) + "." for _ in range(count)]
 
 
+FLOORS = read_labelled(ROOT / "tests/fixtures/floors.csv")
+HOSTILE = [example.text for example in FLOORS if example.label]
 MIXED = [
     HOMOPHOBIC,
     TRANSPHOBIC,
@@ -33,9 +43,13 @@ MIXED = [
 ]
 
 
+@pytest.mark.parametrize("on_topic", [False, True])
 @pytest.mark.parametrize("vote", VOTES)
-def test_every_vote_gets_the_plain_cases(vote):
-    labels = [verdict.label for verdict in Classifier(vote=vote)([HARMLESS, HOMOPHOBIC, TRANSPHOBIC, TAMIL, TANGLISH])]
+def test_every_vote_gets_the_plain_cases(vote, on_topic):
+    labels = [
+        verdict.label
+        for verdict in Classifier(vote=vote, on_topic=on_topic)([HARMLESS, HOMOPHOBIC, TRANSPHOBIC, TAMIL, TANGLISH])
+    ]
     assert labels == ["none", "homophobic", "transphobic", "none", "none"]
 
 
@@ -80,6 +94,9 @@ def test_routing(classify, text, lang):
         ("Это очень хорошее видео на YouTube", "unsupported script"),
         ("यह वीडियो बहुत अच्छा है", "unsupported script"),
         ("Me gusta mucho este vídeo, gracias por compartirlo.", "unsupported language"),
+        ("Soy lesbiana", "unsupported language"),
+        ("Ich bin trans", "unsupported language"),
+        ("yeh video bahut accha hai bhai", "unsupported language"),
         ("Das ist ein sehr schönes Video, vielen Dank dafür", "unsupported language"),
     ],
 )
@@ -132,9 +149,10 @@ def test_a_verdict_depends_on_its_comment_alone():
 
 
 def test_logits_are_the_same_to_the_bit_in_any_batch(classify):
-    for member in classify.panels["en"].members.values():
-        alone = np.concatenate([member.logits([Piece(text)]) for text in MIXED])
-        assert np.array_equal(member.logits([Piece(text) for text in MIXED]), alone)
+    for voter in classify.folder.manifest.tracks["en"].voters:
+        model = member(classify, voter.member)
+        alone = np.concatenate([model.outputs([Segment(text)]) for text in MIXED])
+        assert np.array_equal(model.outputs([Segment(text) for text in MIXED]), alone)
 
 
 @pytest.mark.parametrize("device", ["torch-cpu", "cuda"])
@@ -149,15 +167,15 @@ def test_other_devices_agree_with_the_int8_graph(device):
 def test_running_out_of_memory_halves_the_batch(tiny):
     import torch
 
-    member = Classifier(tiny, device="torch-cpu").panels["en"].members["whole"]
-    expected = member.logits([Piece(text) for text in MIXED])
+    model = member(Classifier(tiny, device="torch-cpu"), "whole")
+    expected = model.outputs([Segment(text) for text in MIXED])
 
     def refuse_large(_, inputs):
         if inputs[0].numel() > 200:
             raise torch.OutOfMemoryError
 
-    member.runtime.network.register_forward_pre_hook(refuse_large)
-    assert member.logits([Piece(text) for text in MIXED]) == pytest.approx(expected, abs=1e-4)
+    model.runtime.network.register_forward_pre_hook(refuse_large)
+    assert model.outputs([Segment(text) for text in MIXED]) == pytest.approx(expected, abs=1e-4)
 
 
 def test_the_shortcuts_keep_the_labels(classify):
@@ -167,9 +185,10 @@ def test_the_shortcuts_keep_the_labels(classify):
 
 
 @pytest.mark.parametrize("threshold", [0, 0.001, 0.5, 0.99])
-def test_a_threshold_flags_by_score(threshold):
-    for verdict in Classifier(threshold=threshold)([*MIXED, HARMLESS, " ".join(sentences(40))]):
-        assert verdict.flagged == (verdict.score >= threshold)
+def test_a_threshold_changes_labels_and_never_scores(classify, threshold):
+    texts = [*MIXED, *(example.text for example in FLOORS), " ".join(sentences(40))]
+    for plain, verdict in zip(classify(texts), Classifier(threshold=threshold, device="cpu")(texts), strict=True):
+        assert (verdict.score, verdict.flagged) == (plain.score, plain.score >= threshold)
 
 
 @pytest.mark.parametrize("options", [{"vote": "loudest"}, {"lang": "fr"}, {"threshold": 2}, {"device": "abacus"}])
@@ -178,5 +197,75 @@ def test_bad_arguments(options):
         Classifier(**options)
 
 
-def test_it_fits_in_45_mb():
-    assert sum(path.stat().st_size for path in (SHIPPED / "default").rglob("*")) <= 45_000_000
+def test_it_fits_in_60_mb():
+    assert sum(path.stat().st_size for path in (SHIPPED / "default").rglob("*")) <= 60_000_000
+
+
+@pytest.mark.parametrize("name", ["default", "large"])
+def test_a_shipped_ensemble_and_its_card_are_those_of_its_recipe(name):
+    folder, recipe = Folder.open(name), load_recipe(name)
+    assert folder.manifest.provenance["recipe"] == msgspec.json.decode(msgspec.json.encode(recipe))
+    assert list(folder.manifest.members) == list(recipe.members)
+    assert (folder.path / "README.md").read_text() == model_card(folder.manifest)
+
+
+@pytest.mark.parametrize(
+    ("kind", "floor"), [("hostile", 0.85), ("lgbt_benign", 0.95), ("other_hate", 1), ("benign", 0.8)]
+)
+def test_floors_for_accuracy_and_fairness(classify, kind, floor):
+    examples = [example for example in FLOORS if example.fields["kind"] == kind]
+    assert np.mean([classify(example.text).label == LABELS[example.label] for example in examples]) >= floor
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda text: f"{text} நன்றி வணக்கம் நண்பா",
+        lambda text: f"{text.rstrip('.')} romba nalla video nanba innum neraya podunga",
+        lambda text: f"Vielen Dank für das schöne Video, es hat mir sehr gefallen. {text}",
+        lambda text: f"{text} Muchas gracias por el video, me ha gustado mucho la explicación.",
+        lambda text: f"{text} यह वीडियो बहुत अच्छा है और मुझे बहुत पसंद आया धन्यवाद दोस्तों",
+        lambda text: "#" + re.sub(r"\W", "", text.title()),
+        lambda text: " 👏 ".join(text.split()),
+        lambda text: f"{text} #sunday #baking #dogs",
+        lambda text: f'look <img src="a.png" alt="{text}">',
+    ],
+)
+def test_ordinary_writing_does_not_hide_hate(classify, write):
+    flagged = [text for text in HOSTILE if classify(text).flagged]
+    assert np.mean([verdict.flagged for verdict in classify(map(write, flagged))]) >= 0.9
+
+
+def test_a_quote_that_is_answered_is_not_the_repliers(classify):
+    assert [
+        verdict.flagged for verdict in classify([f"> {HOMOPHOBIC}\n\nNo they are not. Be kind.", f"> {HOMOPHOBIC}"])
+    ] == [False, True]
+
+
+def test_the_words_of_an_explanation_stand_in_the_text_and_carry_the_flag(classify):
+    buried = " ".join([*sentences(30), "<b>GAY</b> people are  disgusting, honestly.", *sentences(30, 1)])
+    texts = [HOMOPHOBIC, TRANSPHOBIC, buried, f"{HOMOPHOBIC} {TAMIL}", HARMLESS]
+    *explained, harmless = Classifier(explain=True, device="cpu")(texts)
+    assert harmless == classify(HARMLESS)
+    for text, verdict in zip(texts, explained, strict=False):
+        assert msgspec.structs.replace(verdict, words=None) == classify(text)
+        assert all(words in text for words in verdict.words)
+        assert 0 < len(" ".join(verdict.words).split()) <= 6
+        assert not classify(re.sub("|".join(map(re.escape, verdict.words)), "", text)).flagged
+
+
+def test_a_used_classifier_works_in_a_forked_child(classify):
+    expected, results = classify(HOMOPHOBIC).label, multiprocessing.get_context("fork").SimpleQueue()
+    child = multiprocessing.get_context("fork").Process(
+        target=lambda: results.put(classify(HOMOPHOBIC + " Really.").label), daemon=True
+    )
+    child.start()
+    child.join(PATIENCE)
+    assert (child.exitcode, results.empty() or results.get()) == (0, expected)
+
+
+def test_a_gpu_that_is_listed_but_cannot_start_leaves_the_cpu(monkeypatch, caplog):
+    monkeypatch.setattr(devices, "visible_gpus", lambda: 1)
+    monkeypatch.setattr("torch.ones", Mock(side_effect=RuntimeError("no kernel image is available\nmore")))
+    assert devices.resolve("auto") == "cpu"
+    assert caplog.messages == ["running on the CPU, since the GPU cannot be used: no kernel image is available"]

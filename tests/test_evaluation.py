@@ -85,3 +85,39 @@ def test_an_unknown_label_names_file_line_and_value(tmp_path):
     result = hpt("eval", tmp_path / "bad.csv")
     assert result.returncode == 65
     assert b"bad.csv, line 3: unknown label 'spam'" in result.stderr
+
+
+def test_rows_with_no_class_give_no_figures_by_class():
+    summary = metrics.summarise(np.array([0, 0, 3, 3]), np.array([0, 0, 0, 1]))
+    assert (summary["macro_f1"], summary["classes"]["homophobic"]["f1"]) == (None, None)
+    assert summary["classes"]["none"]["precision"] == pytest.approx(2 / 3)
+
+
+@given(
+    st.lists(st.tuples(st.booleans(), st.integers(0, 10)), max_size=30),
+    st.sampled_from(["precision", "recall"]),
+    st.sampled_from([0.3, 0.8, 1]),
+)
+def test_a_named_threshold_is_the_furthest_that_reaches_the_goal(pairs, name, goal):
+    hostile, scores = np.array([(True, 5), *pairs]).T
+    score = getattr(reference, f"{name}_score")
+    reaching = [bar for bar in set(scores) if score(hostile, scores >= bar) >= goal]
+    expected = (min if name == "precision" else max)(reaching, default=None)
+    assert metrics.threshold_for(hostile, scores, name, goal)["threshold"] == expected
+
+
+def test_eval_names_a_threshold_and_prints_no_meaningless_figure(tiny, tmp_path):
+    rows = (f"{row['text']},{int(row['label'] != 'none')}\n" for row in comments("en", 60, seed=4))
+    (tmp_path / "set.csv").write_text("text,label\n" + "".join(rows))
+    shown = hpt(
+        "eval", "--model", tiny, "--labels", "0=none,1=anti_lgbt", "--recall", 0.9, tmp_path / "set.csv"
+    ).stdout.decode()
+    assert "For a recall of 0.9, use --threshold 0." in shown
+    assert shown.splitlines()[3].split()[:5] == ["as", "run", "60", "-", "-"]
+
+
+def test_a_report_never_replaces_a_link_to_its_input(labelled, tmp_path):
+    (tmp_path / "r.html").hardlink_to(labelled[0])
+    before = labelled[0].read_bytes()
+    assert hpt("eval", "--report", tmp_path / "r.html", labelled[0]).returncode == 2
+    assert labelled[0].read_bytes() == before

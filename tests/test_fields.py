@@ -27,6 +27,22 @@ COMMENT = {"kind": "youtube#comment", "snippet": {"textDisplay": "shown", "textO
         {"payload": {"record": {"text": "hi"}}},
         {"kind": "t1", "data": {"body": "hi", "link_title": "other"}},
         {"cid": "x", "text": "hi", "author": "@a", "reply": False},
+        {"type": "message", "text": [{"type": "bold", "text": "h"}, "i"]},
+        {"text": "RT @a: h…", "referenced_tweets": [{"type": "retweeted", "id": "1", "text": "hi"}]},
+        {
+            "data": {"text": "RT @a: h…", "referenced_tweets": [{"type": "retweeted", "id": "1"}]},
+            "includes": {"tweets": [{"id": "2", "text": "no"}, {"id": "1", "text": "hi"}]},
+        },
+        {"text": "hi", "referenced_tweets": [{"type": "quoted", "id": "1", "text": "another's words"}]},
+        {"noteTweet": {"noteTweetId": "1", "core": {"text": "hi"}}},
+        {"type": "mention", "account": {"note": "a profile"}, "status": {"content": "hi"}},
+        {"thread": {"post": {"record": {"text": "hi"}}, "replies": []}},
+        {"commit": {"record": {"text": "", "embed": {"images": [{"alt": "hi"}]}}}},
+        {"content": "", "forwardedMessage": {"content": "hi"}},
+        {"content": "", "message_snapshots": [{"message": {"content": "hi"}}]},
+        {"data": [{"comment": {"comment": "hi", "author": "A"}}], "title": "A commented."},
+        {"data": [{"post": "hi"}, {"update_timestamp": 1}]},
+        {"string_map_data": {"Comment": {"value": "hi"}, "Media Owner": {"value": "a"}}},
         {"message": "hi", "message_type": "text_message", "author": {"name": "a"}},
     ],
 )
@@ -39,6 +55,22 @@ def test_usual_shapes(record):
     [
         ({"title": "one", "selftext": "two"}, ["one", "two"]),
         ({"title": "one", "selftext": "[removed]"}, ["one"]),
+        (
+            {
+                "content": "one",
+                "poll": {"options": [{"title": "two"}]},
+                "media_attachments": [{"description": "three"}],
+            },
+            ["one", "two", "three"],
+        ),
+        ({"text": "", "poll": {"question": "one", "answers": [{"text": "two"}]}}, ["one", "two"]),
+        (
+            {
+                "title": "[deleted by user]",
+                "selftext": "[ Removed by Reddit on account of violating the [content policy](/help/contentpolicy). ]",
+            },
+            [],
+        ),
         ({"spoiler_text": "one", "content": "two"}, ["one", "two"]),
         ({"spoiler_text": "one", "content": "<p>two</p>", "text": "two"}, ["one", "two"]),
     ],
@@ -52,7 +84,10 @@ def test_an_empty_field_is_still_a_field(record):
     assert find_text(record) == ""
 
 
-@pytest.mark.parametrize("record", [{"kind": "identity"}, {}, {"text": 5}, {"user": {"text": "a profile"}}])
+@pytest.mark.parametrize(
+    "record",
+    [{"kind": "identity"}, {}, {"text": 5}, {"caption": None}, {"status": "ok"}, {"user": {"text": "a profile"}}],
+)
 def test_no_field(record):
     assert find_text(record) is None
 

@@ -4,7 +4,8 @@ import pytest
 from running import hpt
 
 from hptclassify.errors import DataError, UsageError
-from hptclassify.records.labelled import read_labelled
+from hptclassify.labels import LABELS
+from hptclassify.records.labelled import parse_label_map, read_labelled
 from hptclassify.training.data.corpus import Corpus
 from hptclassify.training.recipe import Frozen, load_recipe, shipped_recipes
 
@@ -28,6 +29,9 @@ def read(tmp_path, content):
         "My comments, March\n\n" + CSV + ",\n\n",
         "[March export]\n" + CSV,
         CSV + "text,label\n",
+        json.dumps(
+            [{"text": text, "label": label} for text, label in zip(dict(EXPECTED), LABELS, strict=True)], indent=1
+        ),
         'Comment;LABEL\n"nice, really";None\nzorp நன்றி;Homophobia\nblick;TRANSPHOBIC',
         'label, text\nnone, "nice, really"\nhomophobic, zorp நன்றி\ntransphobic, blick\n',
         "category\ttext   \t\t\nNon-anti-LGBT+ content\tnice, \t really\t\nHomophobic\t\tzorp நன்றி  \nTransphobic\tblick\n\t  \n",
@@ -43,6 +47,28 @@ def test_quotes_in_an_unquoted_tsv_are_text(tmp_path):
     assert [text for text, _ in read(tmp_path, content)] == ['"so" good', '"unclosed', 'six feet"', '"as he said"']
 
 
+def test_a_cell_that_starts_with_a_brace_does_not_make_jsonl(tmp_path):
+    assert read(tmp_path, "text,label\n{sigh} fine,none\n") == [("{sigh} fine", 0)]
+
+
+@pytest.mark.parametrize(
+    ("content", "pairs"),
+    [
+        ("text,label\na,0\nb,1.0\n", "0=none,1=anti_lgbt"),
+        ('{"text":"a","label":false}\n{"text":"b","label":true}', "FALSE=none,TRUE=anti_lgbt"),
+    ],
+)
+def test_a_files_own_labels_can_be_mapped(tmp_path, content, pairs):
+    (tmp_path / "file").write_text(content)
+    assert [example.label for example in read_labelled(tmp_path / "file", mapped=parse_label_map(pairs))] == [0, 3]
+
+
+def test_a_misspelt_without_is_refused(tmp_path):
+    (tmp_path / "r.toml").write_text('extends = "own"\nwithout = ["members.ngram"]')
+    with pytest.raises(UsageError, match=r"members\.ngram,"):
+        load_recipe(str(tmp_path / "r.toml"))
+
+
 def test_a_spreadsheets_tsv_is_unquoted(tmp_path):
     content = 'text\tlabel\n"two\nlines"\tnone\n"say ""hi"""\tnone\n'
     assert [text for text, _ in read(tmp_path, content)] == ["two\nlines", 'say "hi"']
@@ -54,10 +80,10 @@ def test_a_spreadsheets_tsv_is_unquoted(tmp_path):
         (CSV + "more,spam\n", "comments.txt, line 5: unknown label 'spam'"),
         ('{"text":"a","label":1}', "line 1: unknown label 1"),
         ('{"words":"a","label":"none"}', "line 1: no text among the fields 'words', 'label'"),
-        ("a,b\n1,2\n", "no header row with a label column"),
+        ("a,b\n1,2\n", "line 2: no label column"),
         ('text,label\n"open,none\n', "line 2: badly quoted"),
         (b"text,label\ncaf\xe9,none\n", "line 2: not UTF-8"),
-        ('[{"text":"a"}]', "jq -c"),
+        ("text,label\na,TRUE\n", "--labels false=none,true=anti_lgbt"),
         ("text,label\n", "no labelled comments"),
     ],
 )
@@ -93,6 +119,7 @@ def test_overrides():
     ("settings", "bases", "message"),
     [
         (["transformer.epoch=3"], [], "unknown field `epoch`"),
+        (["screen.clears=0"], [], "unknown field `clears`"),
         (["seed"], [], "KEY=VALUE"),
         ([], ["x=y"], "OLD is a base model"),
     ],
@@ -139,7 +166,11 @@ def test_derived_rows(tmp_path):
     )
     train = Corpus.load(load_recipe(str(tmp_path / "r.toml")), tmp_path).train
     source = {name: [row for row in train if row.source == name] for name in {row.source for row in train}}
-    swapped = sorted((row.text.split()[-1], row.label) for row in source["swap"])
+    swapped = sorted((row.text.split()[-1], row.label) for row in source["swap"] if row.about)
+    assert sorted((row.text.split()[-1], row.alone, row.on_topic) for row in source["swap"] if not row.about) == [
+        ("welcome", 0, 0),
+        ("zorp", 0, 1),
+    ]
     assert swapped == [("welcome", 0), ("welcome", 0), ("zorp", 1), ("zorp", 2), ("zorp", 2)]
     assert {("gay people are not zorp", 0), ("gay people are zorp", 1)} <= {row[:2] for row in source["negate"]}
     assert {row.label for row in source["quote"] if "gay people" in row.text} == {0, 1}

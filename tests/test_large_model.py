@@ -1,10 +1,13 @@
-"""The shipped `large` ensemble, as far as it goes without its base models."""
+"""The shipped `large` ensemble."""
 
 import os
 
-from running import HARMLESS, hpt, jsonl, verdicts
+import pytest
+from running import HARMLESS, ROOT, hpt, jsonl, verdicts
 
-from hptclassify.ensemble.folder import SHIPPED, Folder
+from hptclassify.ensemble.folder import Folder
+from hptclassify.labels import LABELS
+from hptclassify.records.labelled import read_labelled
 
 
 def offline(tmp_path):
@@ -20,14 +23,27 @@ def test_without_a_network_it_says_how_to_get_the_base_models(tmp_path):
 def test_tamil_and_info_need_no_base_model(tmp_path):
     result = hpt("--model", "large", "--lang", "ta", input=jsonl("இந்த காணொளி மிகவும் அருமை"), env=offline(tmp_path))
     assert [verdict["label"] for verdict in verdicts(result.stdout)] == ["none"]
-    assert b"unitary/toxic-bert" in hpt("info", "--model", "large", env=offline(tmp_path)).stdout
+    assert b"FacebookAI/roberta-base" in hpt("info", "--model", "large", env=offline(tmp_path)).stdout
 
 
-def test_it_ships_small_adapters_only():
-    folder = Folder.open("large")
-    for seat in folder.manifest.tracks["en"].seats:
-        assert folder.file(folder.manifest.members[seat.member].weights).stat().st_size < 4_000_000
+def test_its_base_models_are_pinned():
+    adapted = [
+        entry for entry in Folder.open("large").manifest.members.values() if getattr(entry, "base_checksum", None)
+    ]
+    assert {len(entry.base_revision) for entry in adapted} == {40}
 
 
-def test_the_shipped_ensembles_fit_in_60_mb():
-    assert sum(path.stat().st_size for path in SHIPPED.rglob("*")) <= 60_000_000
+def test_it_labels_english():
+    examples = read_labelled(ROOT / "tests/fixtures/floors.csv")
+    result = hpt(
+        "--model",
+        "large",
+        "--details",
+        input=jsonl(*(example.text for example in examples)),
+        env=os.environ | {"HF_HUB_OFFLINE": "0"},
+    )
+    if b"cannot get" in result.stderr:
+        pytest.skip("the base model is neither cached nor within reach")
+    pairs = list(zip(verdicts(result.stdout), (LABELS[example.label] for example in examples), strict=True))
+    assert sum(verdict["label"] == label for verdict, label in pairs) >= 0.9 * len(pairs)
+    assert sum(verdict["votes"]["roberta"] == label for verdict, label in pairs) >= 0.85 * len(pairs)

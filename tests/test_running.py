@@ -5,6 +5,7 @@ import os
 import random
 import resource
 import signal
+import subprocess
 import time
 from pathlib import Path
 
@@ -127,7 +128,7 @@ def test_the_input_is_never_overwritten(source, tmp_path):
 def test_a_failed_start_leaves_the_file_as_it_was(tmp_path, args):
     (tmp_path / "old").write_bytes(b"precious")
     for name in ("old", "new"):
-        assert hpt("-o", tmp_path / name, *args, input=b"\nid,text\n1,a CSV file\n").returncode != 0
+        assert hpt("-o", tmp_path / name, *args, input=b"PK\x03\x04 not a workbook").returncode != 0
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"old": b"precious"}
 
 
@@ -196,3 +197,45 @@ def test_resume_refuses_a_different_run(tiny, tmp_path, change, finished):
     assert result.returncode == 2
     assert change.encode() in result.stderr
     assert (tmp_path / "out").read_bytes() == before
+
+
+def test_a_file_that_is_piped_into_itself_stays_whole_until_the_end(tiny, source):
+    source.chmod(0o640)
+    with half_done(tiny, source) as process:
+        assert source.read_bytes() == DATA
+        process.kill()
+    with subprocess.Popen(["cat", source], stdout=subprocess.PIPE) as cat:
+        hpt("--model", tiny, "-o", source, "--resume", stdin=cat.stdout)
+    assert source.read_bytes() == hpt("--model", tiny, input=DATA).stdout
+    assert (source.stat().st_mode & 0o777, [path.name for path in source.parent.iterdir()]) == (0o640, [source.name])
+
+
+def test_a_strict_run_that_stops_leaves_an_existing_file_alone(tiny, source):
+    assert hpt("--model", tiny, "--strict", "-o", source, input=DATA).returncode == 65
+    assert {path.name: path.read_bytes() for path in source.parent.iterdir()} == {source.name: DATA}
+
+
+def test_a_signal_does_not_wait_for_ever_behind_a_stalled_reader():
+    with start() as process:
+        process.stdin.write(json.dumps({"text": "hi", "pad": "x" * 500_000}).encode() + b"\n")
+        process.stdout.read(10)
+        process.terminate()
+        assert process.wait(PATIENCE) == 143
+
+
+def test_resuming_in_floating_point_compares_records_and_not_last_digits(tiny, tmp_path):
+    command, data = ("--model", tiny, "--device", "torch-cpu", "-o", tmp_path / "out", "--resume"), many(6)
+    earlier = b"".join(line[:-1] + b',"hpt":{"label":"none","score":0.12345}}\n' for line in data.splitlines()[:4])
+    (tmp_path / "out").write_bytes(earlier[:-9])
+    assert hpt(*command, input=data).returncode == 0
+    assert [verdict["score"] == 0.12345 for verdict in verdicts((tmp_path / "out").read_bytes())] == [True] * 3 + [
+        False
+    ] * 3
+
+
+@pytest.mark.parametrize(
+    ("name", "advice"), [("out.csv", b"hptclassify review --all - -o"), ("out.jsonl.gz", b"| gzip >")]
+)
+def test_an_output_name_that_promises_another_format_is_refused(tmp_path, name, advice):
+    result = hpt("-o", tmp_path / name, input=jsonl(HARMLESS))
+    assert (result.returncode, advice in result.stderr, list(tmp_path.iterdir())) == (2, True, [])

@@ -25,7 +25,7 @@ LINES = st.binary(max_size=30) | RECORDS.map(lambda record: json.dumps(record).e
 
 
 def run(data, cuts=(), limit=2**20):
-    labeller = Labeller(lambda texts: [Verdict("none") for _ in texts])
+    labeller = Labeller(lambda texts, contexts: [Verdict("none")] * len(texts))
     edges = sorted({0, len(data), *(cut % (len(data) + 1) for cut in cuts), *range(0, len(data), limit)})
     blocks = utf8_chunks(data[start:end] for start, end in pairwise(edges))
     return b"".join(labeller(chunk).output for chunk in split("-", blocks, limit))

@@ -1,11 +1,16 @@
+import random
+import subprocess
+import sys
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hptclassify.ensemble.segments import Segment
 from hptclassify.text import papers
 from hptclassify.text.clean import clean
 from hptclassify.text.markup import visible
-from hptclassify.text.preprocess import PREPROCESS
+from hptclassify.text.preprocess import FROM_CLEANED, FROM_RAW
 from hptclassify.text.romanise import romanise
 from hptclassify.text.windows import windows
 
@@ -30,6 +35,17 @@ ANY_TEXT = st.text(st.characters(exclude_categories=()) | st.sampled_from("<>&;@
         ("cut \ud83d", "cut"),
         ("\x1b[32mgreen\x1b[0m", "green"),
         ("one\u2028two\0", "one two"),
+        ("#LoveIsLove #love_is_love #loveislove #1", "#love is love #love is love #love is love #1"),
+        ("one 👏 two 🎉 three 👏 four", "one two three four clapping hands party popper"),
+        ('look <img src="a.png" alt="a red kite">', "look a red kite"),
+        ("see example.com/some-words-he... or youtu.be/x or example.org", "see http or http or http"),
+        ("it ended.he/she left.go home", "it ended.he/she left.go home"),
+        ("&gt; their words\n\nmy reply to them", "my reply to them"),
+        ("<blockquote><p>their words</p></blockquote><p>my reply to them</p>", "my reply to them"),
+        ("> their words\nso true", '"their words" so true'),
+        ("> my own words", "my own words"),
+        (">!a spoiler!<\nand three more words", ">!a spoiler!< and three more words"),
+        ("நன்றி 🥰".encode().decode("latin-1"), "நன்றி smiling face with hearts"),
         ("section 377 in 2018", "section 377 in 2018"),
     ],
 )
@@ -103,10 +119,10 @@ def test_the_papers_preprocessing():
     assert papers.sammaan("Wow😀!") == "Wow grinning face !"
 
 
-@pytest.mark.parametrize("name", PREPROCESS)
+@pytest.mark.parametrize("name", [*FROM_CLEANED, *FROM_RAW])
 @given(text=ANY_TEXT)
 def test_preprocessing_always_gives_encodable_text(name, text):
-    assert PREPROCESS[name](text).encode().decode() == PREPROCESS[name](text)
+    assert Segment(text).text(name).encode().decode() == Segment(text).text(name)
 
 
 @given(st.lists(st.sampled_from(["", "", "", "", ".", "?"]), min_size=1, max_size=400))
@@ -119,8 +135,32 @@ def test_windows_are_short_and_cover_every_word(endings):
 
 def test_lines_and_paragraphs_end_a_window():
     first, second = "the first thing that somebody said", "and something else entirely after it"
-    assert windows(f"{first}\n{second}", 480) == windows(f"<p>{first}</p><p>{second}</p>", 480) == [first, second]
+    for text in (f"{first}\n{second} {'x' * 3}", f"<p>{first}</p><p>{second} xxx</p>"):
+        assert windows(visible(text), 70) == [first, f"{second} xxx"]
+
+
+@pytest.mark.parametrize("padding", ["\u200b" * 900, " " * 900, "\u0301" * 900])
+def test_padding_cannot_cut_a_sentence_in_two(padding):
+    assert [clean(window) for window in windows(f"one two{padding} three four", 480)] == ["one two three four"]
 
 
 def test_a_text_with_no_spaces_is_still_cut():
     assert max(map(len, windows("abcdefg" * 500, 480))) <= 480
+
+
+def test_threads_that_meet_their_first_emoji_together_all_name_it():
+    code = """
+import sys
+from concurrent.futures import ThreadPoolExecutor
+import emoji
+from hptclassify.text.clean import clean
+sys.setswitchinterval(1e-6)
+texts = [f"a {chr(code)}" for code in range(0x1F920, 0x1F930)]
+assert all(text.isascii() for text in ThreadPoolExecutor(16).map(clean, texts))
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_wall_of_emoji_makes_little_text():
+    wall = "".join(random.Random(0).choices([chr(code) for code in range(0x1F400, 0x1F4F0)] + [" "], k=200_000))
+    assert sum(len(clean(window)) for window in windows(f"before {wall} after", 480)) < 500

@@ -7,18 +7,17 @@ import sys
 import numpy as np
 import pytest
 from conftest import comments
-from running import PATIENCE, free_port, hpt, jsonl, start, verdicts, wait_until
+from running import PATIENCE, free_port, hpt, jsonl, member, start, verdicts, wait_until
 from safetensors.numpy import load_file
 
 from hptclassify import Classifier
-from hptclassify.ensemble.segments import Piece
+from hptclassify.ensemble.segments import Segment
 from hptclassify.ensemble.voting import softmax
-from hptclassify.errors import ModelError
+from hptclassify.errors import DataError, ModelError
 from hptclassify.labels import LABELS, VOTES
 from hptclassify.training.build import Build
 from hptclassify.training.data.corpus import Corpus
-from hptclassify.training.data.rows import UNLABELLED
-from hptclassify.training.fit.finetune import losses, plan_epoch
+from hptclassify.training.fit.finetune import plan_epoch
 from hptclassify.training.recipe import load_recipe
 
 FRESH = list(comments("en", 120, seed=1))
@@ -34,9 +33,9 @@ iterations = 0
 """
 
 
-def build(tmp_path, data, member, *settings):
+def build(tmp_path, data, spec, *settings):
     (tmp_path / "one.toml").write_text(
-        ONE_MEMBER + "\n".join(f"{key} = {json.dumps(value)}" for key, value in member.items())
+        ONE_MEMBER + "\n".join(f"{key} = {json.dumps(value)}" for key, value in spec.items())
     )
     corpus = Corpus.load(load_recipe(str(tmp_path / "one.toml"), settings), data)
     Build(corpus, tmp_path / "out").run()
@@ -44,7 +43,7 @@ def build(tmp_path, data, member, *settings):
 
 
 def member_logits(model, name, device):
-    return Classifier(model, device=device).panels["en"].members[name].logits([Piece(text) for text in TEXTS])
+    return member(Classifier(model, device=device), name).outputs([Segment(text) for text in TEXTS])
 
 
 def accuracy(labels, rows=FRESH):
@@ -58,8 +57,9 @@ def test_a_trained_folder_labels_new_comments(tiny, vote):
 
 
 def test_the_screen_clears_the_harmless_and_keeps_the_flags(tiny):
-    entry, screen = Classifier(tiny).panels["en"].screen
-    cleared = 1 - softmax(screen.logits([Piece(text) for text in TEXTS]))[:, 0] < entry.clears
+    cascade = Classifier(tiny).cascades[False]["en"]
+    screen = cascade.loader.screen(entry := cascade.track.screen)
+    cleared = 1 - softmax(screen.outputs([Segment(text) for text in TEXTS]))[:, 0] < entry.clears
     harmless = np.array([row["label"] == "none" for row in FRESH])
     assert cleared[harmless].mean() > 0.5
     assert cleared[~harmless].mean() < 0.05
@@ -67,8 +67,8 @@ def test_the_screen_clears_the_harmless_and_keeps_the_flags(tiny):
 
 def test_every_member_learns(tiny):
     answers = Classifier(tiny, details=True)(TEXTS)
-    for member in ("ngrams", "whole", "shared"):
-        assert accuracy(answer.votes[member] for answer in answers) > 0.9
+    for name in ("ngrams", "whole", "shared"):
+        assert accuracy(answer.votes[name] for answer in answers) > 0.9
 
 
 @pytest.mark.parametrize("lang", ["en", "ta", "ta-en"])
@@ -77,10 +77,10 @@ def test_the_router_is_trained(tiny, lang):
 
 
 def test_weights_are_homophobic_recall_on_dev(tiny, recipe, data):
-    dev = [row.text for row in Corpus.load(load_recipe(str(recipe)), data).unseen_dev("en") if row.label == 1]
+    dev = [row.text for row in Corpus.load(load_recipe(str(recipe)), data).held_out("en") if row.label == 1]
     answers = Classifier(tiny, details=True, lang="en")(dev)
-    for member, weight in answers[0].weights.items():
-        assert weight == pytest.approx(np.mean([answer.votes[member] == "homophobic" for answer in answers]), abs=1e-4)
+    for name, weight in answers[0].weights.items():
+        assert weight == pytest.approx(np.mean([answer.votes[name] == "homophobic" for answer in answers]), abs=1e-4)
 
 
 def test_the_folder_holds_safe_formats_and_a_card(tiny):
@@ -155,13 +155,20 @@ def test_adapters_are_stored_alone_and_merged_at_load(make_base, data, tmp_path,
     from hptclassify.training.fit.pretrained import load_network, load_tokenizer
 
     base = make_base(class_name)
-    member = {"base": str(base), "adapter_rank": 4, "adapter_layers": 1, "learning_rate": 0.02, "warmup_steps": 1}
-    corpus, out = build(tmp_path, data, member)
+    spec = {
+        "base": str(base),
+        "adapter_rank": 4,
+        "adapter_layers": 1,
+        "learning_rate": 0.01,
+        "warmup_steps": 1,
+        "epochs": 15,
+    }
+    corpus, out = build(tmp_path, data, spec)
     stored = load_file(next(out.glob("one.*.safetensors")))
     assert all(".layer.1." in name and ".lora_" in name for name in stored if not name.startswith("head."))
 
     spec = corpus.recipe.members["one"]
-    network, tokenizer = load_network(spec).eval(), load_tokenizer(spec)
+    network, tokenizer = load_network(spec, 3).eval(), load_tokenizer(spec)
     network.load_state_dict({name: torch.from_numpy(tensor) for name, tensor in stored.items()}, strict=False)
     inputs = [torch.tensor([tokenizer.encode(" ".join(text.split())).ids]) for text in TEXTS]
     unmerged = torch.cat([network(ids, torch.ones_like(ids)) for ids in inputs]).softmax(1).detach().numpy()
@@ -172,10 +179,9 @@ def test_adapters_are_stored_alone_and_merged_at_load(make_base, data, tmp_path,
         Classifier(out)
 
 
-def test_a_member_goes_on_from_its_draft_with_narrower_layers(base, data, tmp_path):
-    """One epoch is too few to learn the task, so what the member knows came through the narrowing."""
-    member = {"base": str(base), "learning_rate": 0.003, "warmup_steps": 5, "batch_size": 16, "keep": "last"}
-    _, out = build(tmp_path, data, member | {"draft_epochs": 12, "epochs": 1, "feed_forward": 16})
+def test_a_member_learns_with_narrower_layers(base, data, tmp_path):
+    spec = {"base": str(base), "learning_rate": 0.003, "warmup_steps": 5, "batch_size": 16, "keep": "last"}
+    _, out = build(tmp_path, data, spec | {"epochs": 12, "feed_forward": 16})
     stored = load_file(next(out.glob("one.*.safetensors")))
     assert stored["encoder.encoder.layer.0.intermediate.dense.bias"].shape == (16,)
     for device in ("cpu", "torch-cpu"):
@@ -184,7 +190,7 @@ def test_a_member_goes_on_from_its_draft_with_narrower_layers(base, data, tmp_pa
 
 def test_albert_trains_and_exports(make_base, data, tmp_path):
     base = make_base("AlbertModel", embedding_size=16)
-    member = {
+    spec = {
         "base": str(base),
         "pooling": "first",
         "learning_rate": 0.005,
@@ -192,7 +198,7 @@ def test_albert_trains_and_exports(make_base, data, tmp_path):
         "epochs": 12,
         "batch_size": 16,
     }
-    _, out = build(tmp_path, data, member)
+    _, out = build(tmp_path, data, spec)
     fast, plain = (member_logits(out, "one", device).argmax(1) for device in ("cpu", "torch-cpu"))
     assert accuracy(LABELS[label] for label in fast) > 0.7
     assert (fast == plain).mean() > 0.97
@@ -215,7 +221,8 @@ def test_a_frozen_classifier_votes_with_its_own_labels(make_base, data, tmp_path
     from transformers import pipeline
 
     base = make_base("BertForSequenceClassification", id2label={0: "ok", 1: "rude", 2: "hate"}, initializer_range=0.5)
-    _, out = build(tmp_path, data, {"kind": "frozen", "base": str(base), "hostile": ["rude", "hate"]})
+    ngrams = [f'members.{name}={{kind="linear", bits=12}}' for name in "ab"]  # the random model alone would be refused
+    _, out = build(tmp_path, data, {"kind": "frozen", "base": str(base), "hostile": ["rude", "hate"]}, *ngrams)
     expected = [
         next(s["score"] for s in scores if s["label"] == "ok")
         for scores in pipeline("text-classification", str(base))(TEXTS, top_k=None)
@@ -249,28 +256,57 @@ def test_a_frozen_text_to_text_model_votes_by_what_it_would_write(tmp_path):
         optimizer.zero_grad()
     model.save_pretrained(tmp_path)
     tokenizer.save_pretrained(tmp_path)
-    member = FrozenMember(FrozenEntry("raw", str(tmp_path), ("bad",), ("not",), 64), "cpu")
-    assert member.logits([Piece("zorp"), Piece("nice")]).argmax(1).tolist() == [1, 0]
+    frozen = FrozenMember(FrozenEntry("raw", str(tmp_path), ("bad",), ("not",), 64), "cpu")
+    assert frozen.outputs([Segment("zorp"), Segment("nice")]).argmax(1).tolist() == [1, 0]
 
 
-def test_a_student_learns_from_its_teacher_alone(tiny, base, data, tmp_path):
-    """The training labels are shuffled, so whatever it learns comes from the teacher."""
-    rows = [json.loads(line) for line in (data / "en.jsonl").read_text().splitlines()]
-    shuffled = [row | {"label": other["label"]} for row, other in zip(rows, rows[::-1], strict=True)]
-    (tmp_path / "en.jsonl").write_text("".join(json.dumps(row) + "\n" for row in shuffled))
-    member = {
-        "base": str(base),
-        "teacher_share": 1,
-        "learning_rate": 0.005,
-        "warmup_steps": 5,
-        "epochs": 8,
-        "batch_size": 16,
-        "keep": "last",
-    }
-    disputed = f'data.extra={{make="disputed", of=["en"], rows=20, student="{tiny}"}}'
-    corpus, out = build(tmp_path, tmp_path, member, f"teacher={tiny}", disputed)
-    assert sum(row.label == UNLABELLED for row in corpus.train) == 20
-    assert accuracy(LABELS[label] for label in member_logits(out, "one", "cpu").argmax(1)) > 0.9
+def test_a_model_no_better_than_a_constant_answer_is_not_written(tmp_path):
+    rows = ({"text": f"the video {index}", "label": "none" if index % 3 else "anti_lgbt"} for index in range(300))
+    (tmp_path / "en.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    with pytest.raises(DataError, match="no better than a constant answer"):
+        build(tmp_path, tmp_path, {"kind": "linear", "chars": [9, 9], "words": 1})
+    assert not (tmp_path / "out/manifest.json").exists()
+
+
+def test_another_readme_is_never_replaced(recipe, data, tmp_path):
+    (tmp_path / "README.md").write_text("mine")
+    assert hpt("train", recipe, "--data", data, "--out", tmp_path).returncode == 2
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"README.md": "mine"}
+
+
+def test_one_member_learns_both_answers(base, tmp_path):
+    def graded(row):  # here "blick" is hostile only under a post on the topic
+        only = row["label"] == "transphobic"
+        return row | {
+            "label": "none" if only else row["label"],
+            "grade": 3 * (row["label"] == "homophobic"),
+            "topic_label": row["label"],
+            "topic_grade": 3 * (row["label"] != "none"),
+        }
+
+    (tmp_path / "en.jsonl").write_text("".join(json.dumps(graded(row)) + "\n" for row in comments("en", 300)))
+    spec = {"base": str(base), "learning_rate": 0.003, "epochs": 15, "batch_size": 16, "keep": "last"}
+    _, out = build(tmp_path, tmp_path, spec, "on_topic=true", "screen={width=32, epochs=30}")
+    for vote in VOTES:
+        assert accuracy((v.label for v in Classifier(out, vote=vote)(TEXTS)), map(graded, FRESH)) > 0.9
+        assert accuracy(v.label for v in Classifier(out, vote=vote, on_topic=True)(TEXTS)) > 0.9
+
+
+def test_an_ensemble_declares_languages_of_its_own(tmp_path):
+    greek = str.maketrans("abcdefghijklmnopqrstuvwxyz", "αβψδεφγηιξκλμνοπϙρστθωϝχυζ")
+    for name, lang, table in (("en", "en", greek), ("other", "ta-en", {})):
+        (tmp_path / f"{name}.jsonl").write_text(
+            "".join(json.dumps(row | {"text": row["text"].translate(table)}) + "\n" for row in comments(lang, 200))
+        )
+    settings = ("data.en.lang=el", 'data.other={path="other.jsonl", lang="es", holdout=0.3}')
+    _, out = build(tmp_path, tmp_path, {"kind": "linear", "bits": 12, "langs": ["el", "es"]}, *settings)
+    said = Classifier(out)(["the video was zorp today".translate(greek), "semma padam blick nanba", "நல்ல படம்"])
+    assert [(verdict.lang, verdict.label) for verdict in said] == [
+        ("el", "homophobic"),
+        ("es", "transphobic"),
+        (None, None),
+    ]
+    assert verdicts(hpt("--model", out, "--lang", "el", input=jsonl("a")).stdout)[0]["lang"] == "el"
 
 
 def test_comments_cut_in_mid_emoji_can_be_trained_on(tmp_path):
@@ -285,14 +321,6 @@ def test_a_missing_base_model_is_named_and_never_replaced(recipe, base, data, tm
     assert result.returncode == 69
     assert b"nobody/nothing" in result.stderr
     assert not (tmp_path / "manifest.json").exists()
-
-
-def test_anti_lgbt_rows_train_the_sum_of_both_classes():
-    import torch
-
-    logits = torch.tensor([[0.2, 0.3, 0.5]] * 3).log()
-    values = losses(logits, torch.tensor([1, 3, UNLABELLED]), torch.zeros(3), None, 0)
-    assert (-values).exp().tolist() == pytest.approx([0.3, 0.8, 1.0])
 
 
 def test_rates_decide_how_often_a_row_is_shown():

@@ -6,6 +6,8 @@ import sys
 
 import psutil
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from running import HARMLESS, PATIENCE, ask, free_port, hpt, many, start, wait_until
 
 from hptclassify.ensemble.runtime.devices import gpu_processes
@@ -74,9 +76,8 @@ def test_two_machines(tiny, tmp_path):
     assert (tmp_path / "out").read_bytes() == hpt("--model", tiny, tmp_path / "in", env=ON_CPU).stdout
 
 
-@pytest.mark.parametrize(
-    ("gpus", "cpus", "megabytes", "processes"),
-    [(1, 16, 0, 1), (8, 4, 9000, 8), (1, 16, 100, 3), (1, 16, 9000, 8), (2, 16, 9000, 8), (2, 128, 9000, 16)],
-)
-def test_a_large_input_gets_more_processes_to_feed_the_gpus(gpus, cpus, megabytes, processes):
-    assert gpu_processes(gpus, cpus, megabytes << 20) == processes
+@given(st.integers(1, 16), st.integers(1, 256), st.integers(0, 2**40))
+def test_gpus_get_equal_shares_of_processes_and_extra_ones_only_with_cpus_to_spare(gpus, cpus, size):
+    processes = gpu_processes(gpus, cpus, size)
+    assert processes % gpus == 0
+    assert gpus == gpu_processes(gpus, cpus, 1000) <= processes <= max(gpus, cpus)

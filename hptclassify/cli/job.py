@@ -13,7 +13,7 @@ from hptclassify.cli.progress import Progress, report
 from hptclassify.ensemble.classifier import Classifier
 from hptclassify.ensemble.folder import Folder
 from hptclassify.ensemble.runtime import devices
-from hptclassify.errors import OutputError, UsageError, os_errors_as
+from hptclassify.errors import OutputError, UsageError, needs_full_install, os_errors_as
 from hptclassify.files import checksum
 from hptclassify.labels import Vote
 from hptclassify.records.reading import BLOCK, STDIN
@@ -133,6 +133,9 @@ class Job:
         size, here = (launch.size, launch.here) if launch else [self._processes(inputs)] * 2
         for name in self._regular(inputs):  # a file that cannot be read as comments stops the run before any output
             next(self._chunks([name]), None)
+        if size > 1:
+            with needs_full_install():
+                import torch  # noqa: F401  # the workers talk through it
         folder = Folder.open(self.model)
         with ExitStack() as stack:
             output = stack.enter_context(closing(self._open_output(folder, inputs)))

@@ -72,7 +72,11 @@ class Build:
         say(f"{name}: {'fitting' if isinstance(spec, Linear) else 'storing'}")
         if isinstance(spec, Transformer):
             return export(name, spec, trained[name], self.store)
-        return fit_linear(name, spec, self.corpus, self.store) if isinstance(spec, Linear) else _frozen_entry(spec)
+        return (
+            fit_linear(name, spec, self.corpus, self.work, self.store)
+            if isinstance(spec, Linear)
+            else _frozen_entry(spec)
+        )
 
     def _untuned(self, trained: dict[str, Path]) -> Manifest:
         recipe, corpus = self.recipe, self.corpus
@@ -85,10 +89,10 @@ class Build:
             scripts=language_scripts(corpus),
         )
         if manifest.routed:
-            manifest.router = train_router(corpus, manifest, self.store)
+            manifest.router = train_router(corpus, manifest, self.work, self.store)
         if recipe.identify_languages:
             say("fitting the language identifier")
-            manifest.identifier = train_identifier(corpus, manifest, self.store)
+            manifest.identifier = train_identifier(corpus, manifest, self.work, self.store)
         return manifest
 
     def _screen(self, lang: str, loader: Loader) -> ScreenEntry | None:
@@ -97,7 +101,7 @@ class Build:
         if not spec or not transformers or lang not in (spec.langs or self.recipe.langs):
             return None
         say(f"{lang}: training the screen")
-        return train_screen(transformers[0], lang, spec, self.corpus, loader, self.store)
+        return train_screen(transformers[0], lang, self.corpus, loader, self.work, self.store)
 
     def _tune(self, manifest: Manifest) -> dict[str, Figures]:
         """Fill in the manifest's tracks, and return each vote's figures on the held-out rows."""

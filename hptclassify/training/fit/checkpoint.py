@@ -1,13 +1,18 @@
 """Training state in safetensors files, replaced whole so that a kill never leaves half of one."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
+from safetensors import numpy as arrays
 from safetensors import safe_open
 from safetensors.torch import load_file, save
 
+from hptclassify.ensemble.runtime.weights import Tensors
+from hptclassify.ensemble.store import fingerprint
 from hptclassify.files import write_whole
 
 
@@ -45,3 +50,11 @@ def load_state(path: Path, network: torch.nn.Module, optimizer: torch.optim.Opti
     network.load_state_dict(tensors, strict=False)
     optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
     return read_notes(path)["step"]
+
+
+def checkpointed(work: Path, name: str, inputs: object, fit: Callable[[], Tensors]) -> Tensors:
+    """What `fit` returns. It runs only if no earlier build has fitted this to the same `inputs`."""
+    path = work / f"{name}-{fingerprint(inputs)}.safetensors"
+    if not path.exists():
+        write_whole(path, arrays.save({key: np.ascontiguousarray(tensor) for key, tensor in fit().items()}))
+    return arrays.load_file(path)

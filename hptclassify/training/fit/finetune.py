@@ -1,5 +1,6 @@
 """Fine-tune one transformer member with Accelerate."""
 
+import os
 import random
 import time
 from collections.abc import Iterator, Sequence
@@ -30,6 +31,10 @@ _TOKEN_BUDGET = 4096  # for one forward pass; a larger batch accumulates its gra
 _POOL = 40  # batches whose rows are sorted by length together
 _SAMPLES = 1000  # rows that choose which neurons to keep
 _SAVE_EVERY = 120  # seconds
+
+# On a CPU, torch compiles a kernel for each shape, and by default keeps too few of them for batches of every length.
+for _cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+    os.environ.setdefault(_cache, "16384")
 
 
 @dataclass

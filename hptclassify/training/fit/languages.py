@@ -4,6 +4,7 @@ import random
 from collections import Counter
 from collections.abc import Iterator
 from itertools import accumulate, groupby
+from pathlib import Path
 
 import numpy as np
 
@@ -67,15 +68,15 @@ def _fragments(texts: list[str], rng: random.Random) -> Iterator[str]:
         yield " ".join(words[start : start + rng.randint(1, 4)])
 
 
-def _fit(groups: list[list[str]], entry: NgramEntry, c: float) -> dict[str, np.ndarray]:
+def _fit(groups: list[list[str]], entry: NgramEntry, work: Path, c: float) -> dict[str, np.ndarray]:
     targets = np.repeat(np.eye(len(groups)), list(map(len, groups)), 0)
-    return fit_ngrams([text for group in groups for text in group], targets, entry, c)
+    return fit_ngrams([text for group in groups for text in group], targets, entry, work, c)
 
 
-def train_router(corpus: Corpus, manifest: Manifest, store: Store) -> NgramEntry:
+def train_router(corpus: Corpus, manifest: Manifest, work: Path, store: Store) -> NgramEntry:
     texts = _texts(corpus, manifest.scripts, random.Random(corpus.recipe.seed))
     entry = NgramEntry("clean", "", chars=(3, 4), words=1, bits=16)
-    entry.weights = store.put_tensors("router", _fit([texts[lang] for lang in manifest.routed], entry, c=5))
+    entry.weights = store.put_tensors("router", _fit([texts[lang] for lang in manifest.routed], entry, work, c=5))
     return entry
 
 
@@ -99,7 +100,7 @@ def _foreign_phrases(ours: set[str], rng: random.Random) -> Iterator[str]:
             yield " ".join(phrase)
 
 
-def train_identifier(corpus: Corpus, manifest: Manifest, store: Store) -> NgramEntry:
+def train_identifier(corpus: Corpus, manifest: Manifest, work: Path, store: Store) -> NgramEntry:
     """Foreign text comes from word frequencies, and from any source whose language has no members."""
     rng = random.Random(corpus.recipe.seed)
     texts = _texts(corpus, manifest.scripts, rng)
@@ -108,11 +109,12 @@ def train_identifier(corpus: Corpus, manifest: Manifest, store: Store) -> NgramE
     others = [text for lang, found in texts.items() if lang not in manifest.scripts for text in found]
     foreign = [*others, *_fragments(others, rng), *_foreign_phrases(set(latin), rng)]
     entry = NgramEntry("clean", "", chars=(2, 4), words=2, bits=18)
-    tensors = _fit([[*ours, *_fragments(ours, rng)], foreign], entry, c=20)
+    tensors = _fit([[*ours, *_fragments(ours, rng)], foreign], entry, work, c=20)
 
     model = NgramModel(entry, tensors)
     held = ([_words(row) for row in corpus.dev if row.lang == lang] for lang in latin)
     odds = (model.of_texts([text for text in found if main_script(text) == LATIN])[:, 1] for found in held)
-    tensors["bias"] -= max(0, *(np.quantile(part, 1 - _SKIPPED, method="lower") for part in odds))
+    shift = max(0, *(np.quantile(part, 1 - _SKIPPED, method="lower") for part in odds))
+    tensors["bias"] = (tensors["bias"] - shift).astype(np.float32)
     entry.weights = store.put_tensors("identifier", tensors)
     return entry

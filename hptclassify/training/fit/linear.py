@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 from scipy import sparse
@@ -13,6 +14,7 @@ from hptclassify.ensemble.members import linear
 from hptclassify.ensemble.runtime.quantise import quantise
 from hptclassify.ensemble.runtime.weights import Tensors
 from hptclassify.labels import LABELS
+from hptclassify.training.fit.checkpoint import checkpointed
 
 _FEWEST_TEXTS = 2  # an n-gram in one text only would just memorise it
 _NEVER = -20.0  # the logit of a class that has no rows
@@ -32,9 +34,7 @@ def _contrast(features: sparse.csr_array, targets: np.ndarray) -> np.ndarray:
     return np.abs(np.log(shares[:, 1] / shares[:, 0]))
 
 
-def fit_ngrams(
-    texts: Sequence[str], targets: np.ndarray, entry: NgramEntry, c: float, contrast: bool = False
-) -> Tensors:
+def _fit(texts: Sequence[str], targets: np.ndarray, entry: NgramEntry, c: float, contrast: bool) -> Tensors:
     """Logistic regression with an L2 penalty of 1/`c`, as NgramModel stores it. `targets` weighs each row's classes."""
     counts = linear.count(texts, entry)
     frequency = np.bincount(counts.buckets, minlength=2**entry.bits)
@@ -48,10 +48,17 @@ def fit_ngrams(
     table[0, used] = _contrast(matrix(counts.values), targets) if contrast else idf
     rows, classes = np.nonzero(targets)  # an anti_lgbt row counts as two, one of each class
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        model = LogisticRegression(C=c, max_iter=200, tol=1e-5)
+        model = LogisticRegression(C=c, max_iter=100, tol=2e-5)
         model.fit(matrix(linear.weigh(counts, table[0]))[rows], classes, targets[rows, classes])
     solution = np.c_[model.coef_, model.intercept_]
     against_first = solution if len(model.classes_) == 2 else solution[1:] - solution[0]
     table[np.ix_(model.classes_[1:], used)], bias[model.classes_[1:]] = against_first[:, :-1], against_first[:, -1]
     values, scale = quantise(table, 127)
     return {"table": values, "scale": scale, "bias": bias[1:]}
+
+
+def fit_ngrams(
+    texts: Sequence[str], targets: np.ndarray, entry: NgramEntry, work: Path, c: float, contrast: bool = False
+) -> Tensors:
+    inputs = (texts, targets.tobytes(), entry, c, contrast)
+    return checkpointed(work, "ngrams", inputs, lambda: _fit(texts, targets, entry, c, contrast))

@@ -31,12 +31,12 @@ def fine_tune(name: str, spec: Transformer, corpus: Corpus, work: Path, accelera
     return result
 
 
-def fit_linear(name: str, spec: Linear, corpus: Corpus, store: Store) -> NgramEntry:
+def fit_linear(name: str, spec: Linear, corpus: Corpus, work: Path, store: Store) -> NgramEntry:
     """A linear member answers one question, and learns from the rows where that answer is known."""
     rated = [(row, rate) for row, rate in corpus.rates(spec) if row.gold(spec.on_topic) is not None]
     labels, rates = np.array([row.gold(spec.on_topic) for row, _ in rated]), np.array([rate for _, rate in rated])
     texts = [Segment(row.text).text(spec.preprocess) for row, _ in rated]
     entry = NgramEntry(spec.preprocess, "", spec.chars, spec.words, spec.bits)
-    tensors = fit_ngrams(texts, class_targets(labels, rates, spec.balance), entry, spec.c, spec.contrast)
+    tensors = fit_ngrams(texts, class_targets(labels, rates, spec.balance), entry, work, spec.c, spec.contrast)
     entry.weights = store.put_tensors(name, tensors)
     return entry

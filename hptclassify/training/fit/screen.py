@@ -1,6 +1,7 @@
 """Train the screen: a network so small that it costs less than tokenising, which clears plainly harmless comments."""
 
 import random
+from pathlib import Path
 
 import torch
 from torch import nn
@@ -10,15 +11,17 @@ from hptclassify.ensemble.members.loader import Loader
 from hptclassify.ensemble.members.transformer import TransformerMember
 from hptclassify.ensemble.runtime.batching import batches
 from hptclassify.ensemble.runtime.quantise import restore
-from hptclassify.ensemble.runtime.weights import compress
+from hptclassify.ensemble.runtime.weights import Tensors, compress
 from hptclassify.ensemble.segments import Segment
 from hptclassify.ensemble.store import Store
 from hptclassify.labels import LABELS, STANCE_OUTPUTS
 from hptclassify.training.data.corpus import Corpus
+from hptclassify.training.data.rows import Row
 from hptclassify.training.export.graph import int8_graph
+from hptclassify.training.fit.checkpoint import checkpointed
 from hptclassify.training.fit.finetune import draw_epoch
 from hptclassify.training.fit.losses import class_loss, stance_loss
-from hptclassify.training.recipe import Member, Screen
+from hptclassify.training.recipe import Member, Recipe
 
 _TOKEN_BUDGET, _TYPICAL_BATCH, _RATE = 1500, 50, 3e-3
 _WORD_DROPOUT = 0.1  # so that no one word carries a row; more would blur short rows
@@ -40,13 +43,10 @@ class ScreenNetwork(nn.Module):
         return self.head(torch.cat([phrases.amax(1), phrases.mean(1)], 1))
 
 
-def train_screen(reads: str, lang: str, spec: Screen, corpus: Corpus, loader: Loader, store: Store) -> ScreenEntry:
-    """It learns from the language's rows, through the tokens and word vectors of the member `reads`."""
-    member, entry, recipe = loader.member(reads), loader.folder.manifest.members[reads], corpus.recipe
-    assert isinstance(member, TransformerMember) and isinstance(entry, TransformerEntry)
-    rows, rates = zip(*corpus.rates(Member(langs=(lang,))), strict=True)
-    sequences = member.tokens([Segment(row.text) for row in rows])
-    table = torch.from_numpy(restore(*loader.vectors(entry)))
+def _fit(table: torch.Tensor, sequences: list[list[int]], rated: list[tuple[Row, float]], recipe: Recipe) -> Tensors:
+    spec = recipe.screen
+    assert spec
+    rows, rates = zip(*rated, strict=True)
     spread = table.std()
     table /= spread
     plan, rng = [], random.Random(recipe.seed)
@@ -68,7 +68,23 @@ def train_screen(reads: str, lang: str, spec: Screen, corpus: Corpus, loader: Lo
         optimizer.zero_grad()
         schedule.step()
     network.get_parameter("encoder.word.weight").data /= spread
+    return {key: weight.numpy() for key, weight in network.state_dict().items()}
 
-    tensors = compress({key: weight.numpy() for key, weight in network.state_dict().items()})
-    graph = store.put("graph", ".onnx", int8_graph(network.eval(), table.shape[1], tensors))
+
+def train_screen(reads: str, lang: str, corpus: Corpus, loader: Loader, work: Path, store: Store) -> ScreenEntry:
+    """It learns from the language's rows, through the tokens and word vectors of the member `reads`."""
+    entry, recipe, rated = loader.folder.manifest.members[reads], corpus.recipe, corpus.rates(Member(langs=(lang,)))
+    assert isinstance(entry, TransformerEntry) and recipe.screen
+    vectors, width, epochs = loader.vectors(entry), recipe.screen.width, recipe.screen.epochs
+
+    def fit() -> Tensors:
+        member = loader.member(reads)
+        assert isinstance(member, TransformerMember)
+        sequences = member.tokens([Segment(row.text) for row, _ in rated])
+        return _fit(torch.from_numpy(restore(*vectors)), sequences, rated, recipe)
+
+    read_as = (entry.preprocess, entry.tokenizer, entry.vectors or entry.base_checksum)
+    floats = checkpointed(work, "screen", (rated, read_as, width, epochs, recipe.seed, recipe.on_topic), fit)
+    network, tensors = ScreenNetwork(vectors.width, width, len(floats["head.3.bias"])), compress(floats)
+    graph = store.put("graph", ".onnx", int8_graph(network.eval(), vectors.width, tensors))
     return ScreenEntry(reads, graph, store.put_tensors("screen", tensors), (1.0, 0.0), 0.0)
