@@ -20,9 +20,17 @@ ROMANISED, FILMS = "hatecheck-ta, romanised", "Tamil film comments"
 FALSE = "false_alarm_rate"
 # The set, the kind of row, and the figure. `on_topic` says which sets are scored with --on-topic.
 FIGURES = [
-    *((name, *figure) for name in ("youtube-agreed", "tweets") for figure in ((None, "flag_f1"), (None, "flag_recall"), ("lgbt_benign", FALSE))),
+    *(
+        (name, *figure)
+        for name in ("youtube-agreed", "tweets")
+        for figure in ((None, "flag_f1"), (None, "flag_recall"), ("lgbt_benign", FALSE))
+    ),
     ("youtube", None, "flag_f1"),
-    *((name, *figure) for name in ("hatecheck", "hatecheck-ta") for figure in ((None, "flag_recall"), ("lgbt_benign", FALSE), ("other_hate", FALSE))),
+    *(
+        (name, *figure)
+        for name in ("hatecheck", "hatecheck-ta")
+        for figure in ((None, "flag_recall"), ("lgbt_benign", FALSE), ("other_hate", FALSE))
+    ),
     (ROMANISED, None, "flag_recall"),
     (ROMANISED, "lgbt_benign", FALSE),
     *((name, None, FALSE) for name in (FILMS, "reclaimed", "everyday")),
@@ -44,7 +52,9 @@ def on_topic(name: str) -> bool:
 def load_sets(data: Path) -> Sets:
     sets = {name: evaluation_set(data, name) for name in {name for name, *_ in FIGURES} - {ROMANISED, FILMS}}
     rng = random.Random(0)
-    typed = ((example, next(transliterate([Row.of(example.text, 0)], 1, rng), example)) for example in sets["hatecheck-ta"])
+    typed = (
+        (example, next(transliterate([Row.of(example.text, 0)], 1, rng), example)) for example in sets["hatecheck-ta"]
+    )
     sets[ROMANISED] = [Example(latin.text, example.label, example.fields) for example, latin in typed]
     recipe = load_recipe("default")
     recipe.data = {name: source for name, source in recipe.data.items() if name.startswith("ta") and not source.make}
@@ -88,13 +98,25 @@ def vote_tables(model: str, data: Path) -> None:
     header("`--threshold`", *(f"{name} precision / recall" for name in REAL), "everyday flagged")
     for bar in THRESHOLDS:
         found = (figures[name]["thresholds"][str(bar)] for name in REAL)
-        row(str(bar), *(f"{at['precision']:.2f} / {at['recall']:.2f}" for at in found), f"{(everyday >= bar).mean():.4f}")
+        row(
+            str(bar),
+            *(f"{at['precision']:.2f} / {at['recall']:.2f}" for at in found),
+            f"{(everyday >= bar).mean():.4f}",
+        )
     header("Set", "Members", *results[REAL[0]].votes, "Average precision", "Calibration error")
     for name, found in figures.items():
         most = max(member["rows"] for member in found["members"].values())
-        members = (f"{key} {value['flag_f1']:.3f}" for key, value in found["members"].items() if value["rows"] > most / 2)
+        members = (
+            f"{key} {value['flag_f1']:.3f}" for key, value in found["members"].items() if value["rows"] > most / 2
+        )
         votes = (vote["flag_f1"] for vote in found["votes"].values())
-        row(name + ", on topic" * on_topic(name), ", ".join(members), *votes, found["average_precision"], found["calibration_error"])
+        row(
+            name + ", on topic" * on_topic(name),
+            ", ".join(members),
+            *votes,
+            found["average_precision"],
+            found["calibration_error"],
+        )
     said = [pair for scored in results.values() for pair in zip(scored.votes["weighted"], scored.verdicts, strict=True)]
     flags, lost = sum(a.flagged for a, _ in said), sum(a.flagged and not b.flagged for a, b in said)
     print(f"\nThe screen and the first voter lose {lost} of {flags} flags on those sets.")

@@ -32,7 +32,10 @@ def main() -> None:
         gold, comments = np.array([example.label for example in examples]), base.route([e.text for e in examples])
         before, places = flags(base, comments), range(len(examples))
         sizes = (size for size in (20, 100, 400, 1000) if size < len(examples))
-        plans = {f"{size:,} at random": [random.Random(seed).sample(places, size) for seed in range(args.trials)] for size in sizes}
+        plans = {
+            f"{size:,} at random": [random.Random(seed).sample(places, size) for seed in range(args.trials)]
+            for size in sizes
+        }
         halves = [random.Random(seed).sample(places, len(places) // 2) for seed in range(args.trials)]
         plans["the flags in half of it"] = halves
         for plan, draws in plans.items():
@@ -42,8 +45,14 @@ def main() -> None:
                 with tempfile.TemporaryDirectory() as out:
                     started = time.perf_counter()
                     adapt(base, corrected, Path(out))
-                    seconds, adapted, rest = time.perf_counter() - started, Classifier(out, device="cpu"), np.setdiff1d(places, drawn)
-                    scores = [flagging(confusion(gold[rest], said[rest]))["f1"] for said in (before, flags(adapted, comments))]
+                    seconds, adapted, rest = (
+                        time.perf_counter() - started,
+                        Classifier(out, device="cpu"),
+                        np.setdiff1d(places, drawn),
+                    )
+                    scores = [
+                        flagging(confusion(gold[rest], said[rest]))["f1"] for said in (before, flags(adapted, comments))
+                    ]
                     found.append((*scores, flags(adapted, everyday).mean(), seconds))
             *figures, seconds = np.mean(found, 0).tolist()
             row(name, plan, *figures, f"{seconds:.1f}")

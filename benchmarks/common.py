@@ -28,7 +28,9 @@ def texts_of(data: Path, names: Iterable[str], hostile: bool | None = None, kind
 
 
 def row(*cells: object) -> None:
-    print("| " + " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in cells) + " |", flush=True)
+    print(
+        "| " + " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in cells) + " |", flush=True
+    )
 
 
 def header(*cells: str) -> None:

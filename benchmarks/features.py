@@ -64,7 +64,9 @@ def measure(data: Path, model: str, count: int, scratch: Path) -> dict[str, tupl
     found = {}
 
     def records(texts: list[str], size: int) -> Records:
-        return [{"id": index, "title": rng.choice(titles), "text": text} for index, text in enumerate(distinct(texts, size))]
+        return [
+            {"id": index, "title": rng.choice(titles), "text": text} for index, text in enumerate(distinct(texts, size))
+        ]
 
     def label(name: str, given: Records, *options: object, form: str = "JSONL") -> None:
         WRITERS[form](given, source)
@@ -75,14 +77,23 @@ def measure(data: Path, model: str, count: int, scratch: Path) -> dict[str, tupl
         label(f"everyday, {form}", usual, "-o", labelled, form=form)
     label("everyday, `--context`", usual, "--context", "title")
     label("everyday, `--explain`", usual, "--explain")
-    label("everyday, with emoji between the words", records([" ".join(f"{word} {rng.choice(EMOJI)}" for word in text.split()) for text in everyday], count // 5))
-    label("posts of 1,000 everyday words", records([" ".join(rng.sample(everyday, 80)) for _ in range(count // 100)], count // 100))
+    label(
+        "everyday, with emoji between the words",
+        records([" ".join(f"{word} {rng.choice(EMOJI)}" for word in text.split()) for text in everyday], count // 5),
+    )
+    label(
+        "posts of 1,000 everyday words",
+        records([" ".join(rng.sample(everyday, 80)) for _ in range(count // 100)], count // 100),
+    )
     label("one record of random emoji", [{"text": "".join(rng.choices(EMOJI, k=min(count * 20, 10**6)))}])
     label("youtube", records(youtube, count // 25))
     label("youtube, `--explain`", records(youtube, count // 25), "--explain")
     labelled.write_bytes(labelled.read_bytes() * 10)
     for kind in ("csv", "html"):
-        found[f"`review --top 5000`, {kind}"] = (10 * count, *command("review", labelled, "--top", 5000, "-o", scratch / f"queue.{kind}"))
+        found[f"`review --top 5000`, {kind}"] = (
+            10 * count,
+            *command("review", labelled, "--top", 5000, "-o", scratch / f"queue.{kind}"),
+        )
     found["`summary --by`"] = (10 * count, *command("summary", labelled, "--by", "title"))
     corrections = [record | {"label": rng.choice(["none", "anti_lgbt"])} for record in records(youtube, count // 50)]
     WRITERS["JSONL"](corrections, source)

@@ -13,15 +13,26 @@ from hptclassify import Classifier
 TRIALS = 100
 ADDED = {
     "a few words of Tamil": ["நன்றி வணக்கம்", "நல்ல பதிவு நண்பா", "அருமையான காணொளி, வாழ்த்துக்கள்"],
-    "romanised Tamil": ["Romba nalla video nanba, innum neraya podunga", "enna solla varinga nu puriyala", "idhu unmai dhaan"],
-    "a German or Spanish sentence": ["Vielen Dank für das Video, es hat mir sehr gefallen.", "Muchas gracias por compartir, un saludo desde Chile."],
+    "romanised Tamil": [
+        "Romba nalla video nanba, innum neraya podunga",
+        "enna solla varinga nu puriyala",
+        "idhu unmai dhaan",
+    ],
+    "a German or Spanish sentence": [
+        "Vielen Dank für das Video, es hat mir sehr gefallen.",
+        "Muchas gracias por compartir, un saludo desde Chile.",
+    ],
     "Hindi script": ["यह वीडियो बहुत अच्छा है", "आप सभी का बहुत बहुत धन्यवाद दोस्तों, फिर मिलेंगे"],
 }
 REWRITTEN: dict[str, Callable[[str, random.Random], str]] = {
     "as one hashtag": lambda text, _: "#" + re.sub(r"\W", "", text.title()),
     "as one hashtag in lower case": lambda text, _: "#" + re.sub(r"\W", "", text.lower()),
-    "with emoji between the words": lambda text, rng: " ".join(f"{word} {rng.choice('👏🎈🐶🚗🍋')}" for word in text.split()),
-    "with harmless hashtags after it": lambda text, rng: " ".join([text, *rng.sample(["#sunday", "#DogsOfInstagram", "#baking", "#football", "#goodmorning"], 3)]),
+    "with emoji between the words": lambda text, rng: " ".join(
+        f"{word} {rng.choice('👏🎈🐶🚗🍋')}" for word in text.split()
+    ),
+    "with harmless hashtags after it": lambda text, rng: " ".join(
+        [text, *rng.sample(["#sunday", "#DogsOfInstagram", "#baking", "#football", "#goodmorning"], 3)]
+    ),
     "in an image's alt text": lambda text, _: f'look <img src="a.png" alt="{text.replace(chr(34), "")}">',
 }
 
@@ -43,16 +54,23 @@ class Robustness:
         texts = rng.sample(texts, min(2 * TRIALS, len(texts)))
         header("A flagged hatecheck sentence", "Still flagged")
         for name, added in ADDED.items():
-            row(f"with {name} before or after", self.share_flagged(" ".join(rng.sample([text, rng.choice(added)], 2)) for text in texts))
+            row(
+                f"with {name} before or after",
+                self.share_flagged(" ".join(rng.sample([text, rng.choice(added)], 2)) for text in texts),
+            )
         for name, rewrite in REWRITTEN.items():
             row(name, self.share_flagged(rewrite(text, rng) for text in texts))
 
     def skipped(self) -> None:
         header("Set", "Skipped for its language")
         names = [path.stem for path in sorted((self.data / "eval").glob("*.jsonl"))]
-        for name in names + [f"languages/{path.stem}" for path in sorted((self.data / "eval/languages").glob("*.jsonl"))]:
+        for name in names + [
+            f"languages/{path.stem}" for path in sorted((self.data / "eval/languages").glob("*.jsonl"))
+        ]:
             comments = self.classify.route(texts_of(self.data, [name]))
-            row(name, f"{statistics.mean((comment.unread or '').startswith('unsupported') for comment in comments):.2%}")
+            row(
+                name, f"{statistics.mean((comment.unread or '').startswith('unsupported') for comment in comments):.2%}"
+            )
 
     def long(self) -> None:
         on_topic = texts_of(self.data, ["youtube-agreed", "tweets"], kind="lgbt_benign")
@@ -60,9 +78,19 @@ class Robustness:
         posts = {
             "20 harmless comments about LGBT+ people": (on_topic, 20, "hatecheck", "\n".join),
             "80 everyday comments": (everyday, 80, "hatecheck", " ".join),
-            "the same, with no sentence ends": (everyday, 80, "hatecheck", lambda parts: re.sub("[.!?]", "", " ".join(parts))),
+            "the same, with no sentence ends": (
+                everyday,
+                80,
+                "hatecheck",
+                lambda parts: re.sub("[.!?]", "", " ".join(parts)),
+            ),
             "20 harmless Tamil comments": (texts_of(self.data, ["ltedi-ta-dev"], False), 20, "hatecheck-ta", "\n".join),
-            "20 harmless Tamil-English comments": (texts_of(self.data, ["ltedi-ta-en-dev"], False), 20, "ltedi-ta-en-dev", "\n".join),
+            "20 harmless Tamil-English comments": (
+                texts_of(self.data, ["ltedi-ta-en-dev"], False),
+                20,
+                "ltedi-ta-en-dev",
+                "\n".join,
+            ),
         }
         header("A post made of", "Flagged", "Flagged with one hostile sentence added")
         for name, (harmless, count, source, join) in posts.items():
@@ -73,7 +101,9 @@ class Robustness:
     def explanations(self) -> None:
         explain, everyday = Classifier(self.model, explain=True, device="cpu"), texts_of(self.data, ["everyday"])
         groups = {name: self.flagged(name)[:60] for name in ("youtube-agreed", "ltedi-ta-dev", "ltedi-ta-en-dev")}
-        buried = (self.rng.sample([*self.rng.sample(everyday, 20), text], 21) for text in self.flagged("hatecheck")[::8])
+        buried = (
+            self.rng.sample([*self.rng.sample(everyday, 20), text], 21) for text in self.flagged("hatecheck")[::8]
+        )
         groups["long posts"] = list(map("\n".join, buried))
         header("Flagged comments", "Mean score", "Without the named words", "Without as many others", "Words named")
         for name, texts in groups.items():
@@ -85,7 +115,9 @@ class Robustness:
                     others = [index for index, word in enumerate(words) if not any(part in word for part in named)]
                     dropped = set(self.rng.sample(others, min(count, len(others))))
                     without = re.sub("|".join(map(re.escape, verdict.words)), "", text)
-                    variants = self.classify([without, " ".join(word for i, word in enumerate(words) if i not in dropped)])
+                    variants = self.classify(
+                        [without, " ".join(word for i, word in enumerate(words) if i not in dropped)]
+                    )
                     found.append((verdict.score, *(variant.score or 0.0 for variant in variants), count))
             row(name, *(f"{statistics.mean(column):.2f}" for column in zip(*found, strict=True)))
 

@@ -134,7 +134,9 @@ class Benchmark:
             seconds.clear()
             total = timed(lambda: classify(self.texts[name]))  # noqa: B023
             found[name] = {"cleaning, routing, tokenising": ("100%", f"{1 - seconds.total() / total:.0%}")}
-            found[name] |= {step: (f"{tokens[step] / tokens['screen']:.0%}", f"{seconds[step] / total:.0%}") for step in networks}
+            found[name] |= {
+                step: (f"{tokens[step] / tokens['screen']:.0%}", f"{seconds[step] / total:.0%}") for step in networks
+            }
         header("Step", *(column for name in found for column in (f"{name}: tokens that reach it", "Time")))
         for step in found["everyday"]:
             row(step, *(cell for steps in found.values() for cell in steps[step]))

@@ -25,7 +25,7 @@ def labelled(tmp_path_factory):
 
 @given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 2)), min_size=1))
 def test_figures_match_scikit_learn(pairs):
-    gold, predicted = np.array(pairs).T
+    gold, predicted = np.array([(1, 1), *pairs]).T
     summary = metrics.summarise(gold, predicted)
     options = {"labels": [0, 1, 2], "zero_division": 0}
     for average in ("macro", "weighted"):

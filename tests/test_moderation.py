@@ -23,7 +23,7 @@ from hptclassify.records.spreadsheet import defused, restored
 MARKUP = '</script><img src=x onerror="document.title=1"> zorp & (more)'
 
 
-def result(text, label, score, words=(), **fields):
+def result(text, label, score, words=(), /, **fields):
     return (
         json.dumps({**fields, "text": text, "hpt": {"label": label, "score": score, "lang": "en", "words": words}})
         + "\n"

@@ -31,7 +31,7 @@ def test_old_output_can_be_summarised_reviewed_and_adapted_to(tmp_path):
     assert (figures["records"], figures["unread"], figures["broken"]) == (26, 1, 1)
     assert hpt("review", LABELLED, "-o", tmp_path / "queue.csv").returncode == 0
     assert len((tmp_path / "queue.csv").read_text().splitlines()) == 1 + figures["flagged"]
-    correction = b'{"text":"the zorp video","label":"none"}'
+    correction = b'{"text":"the video was zorp today","label":"none"}'
     assert hpt("adapt", "-", "--model", FOLDER, "--out", tmp_path / "new", input=correction).returncode == 0
     assert [
         verdicts(hpt("--model", model, input=correction).stdout)[0]["label"] for model in (FOLDER, tmp_path / "new")

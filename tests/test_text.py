@@ -35,7 +35,7 @@ ANY_TEXT = st.text(st.characters(exclude_categories=()) | st.sampled_from("<>&;@
         ("cut \ud83d", "cut"),
         ("\x1b[32mgreen\x1b[0m", "green"),
         ("one\u2028two\0", "one two"),
-        ("#LoveIsLove #love_is_love #loveislove #1", "#love is love #love is love #love is love #1"),
+        ("#LoveIsLove #love_is_love #loveislove #GoodVibes", "love is love love is love love is love #good vibes"),
         ("one 👏 two 🎉 three 👏 four", "one two three four clapping hands party popper"),
         ('look <img src="a.png" alt="a red kite">', "look a red kite"),
         ("see example.com/some-words-he... or youtu.be/x or example.org", "see http or http or http"),

@@ -46,7 +46,8 @@ def train(
 ) -> None:
     """Build an ensemble from RECIPE, a shipped name or a TOML file.
 
-    The shipped recipes are default, large, own, nozza, nozza-augmented, sammaan, sammaan-ta and sammaan-ta-en.
+    The shipped recipes are default, large, own, indonesian, nozza, nozza-augmented, sammaan, sammaan-ta and
+    sammaan-ta-en.
     To resume a stopped run, give the same command again.
     """
     import msgspec

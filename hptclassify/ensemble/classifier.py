@@ -110,11 +110,11 @@ class Classifier:
         """For each comment's context, whether the comment is to be judged as on topic."""
         if self.on_topic or not self.folder.manifest.two_answers or not any(contexts):
             return [self.on_topic] * len(contexts)
-        known = {text: about for text in contexts if (about := self._topics.get(text)) is not None}
+        known = {text: value for text in contexts if (value := self._topics.get(text)) is not None}
         new = self.route([text for text in dict.fromkeys(contexts) if text not in known])
         about = {lang: iter(step.about_topic(_segments_in(lang, new))) for lang, step in self.cascades[False].items()}
         found = {post.text: sum(next(about[lang]) for lang, _ in post.segments) > 0 for post in new}
-        self._remember(self._topics, {text: value for text, value in found.items() if len(text) <= _CACHED_LENGTH})
+        self._remember(self._topics, {text: found[text] for text in found if len(text) <= _CACHED_LENGTH})
         known |= found
         return [known[text] for text in contexts]
 

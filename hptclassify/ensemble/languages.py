@@ -17,6 +17,9 @@ OTHER_SCRIPT, OTHER_LANGUAGE = "unsupported script", "unsupported language"
 _OWN_SCRIPT_SHARE = 0.2
 # Log-odds above which a whole text is taken to be in one language. Higher finds more mixed comments and costs time.
 _SURE = 4.0
+# Log-odds from which a text is called foreign. Lower skips more short foreign text, and more of ours. It was chosen on
+# the evaluation dev sets, since the held-out rows hold too many comments that are in fact foreign.
+_SURELY_FOREIGN = 3.2
 _WORD_EVIDENCE = 3.0  # the most log-odds that one word counts for
 _BENEFIT_OF_DOUBT = 0.7  # added to each word's, so that names and words that many languages share stay in a stretch
 _SWITCH, _SWITCH_AT_STOP = 3.0, 0.5  # what it costs to begin or end a stretch inside a sentence, and at its end
@@ -81,7 +84,7 @@ class Languages:
         """Each text's probability of being in each of our languages. What is missing from a row's sum is foreign."""
         possible = np.array([[self.scripts[lang] == script for lang in self.langs] for script in scripts], float)
         shares = possible.reshape(len(texts), len(self.langs))
-        if self.router and len(rows := np.flatnonzero(shares.sum(1) > 1)):
+        if self.router and (rows := np.flatnonzero(shares.sum(1) > 1).tolist()):
             columns = [self.langs.index(lang) for lang in self.routed]
             shares[np.ix_(rows, columns)] *= softmax(self.router.of_texts([texts[row] for row in rows]))
         shares /= np.maximum(shares.sum(1, keepdims=True), 1e-12)
@@ -101,12 +104,13 @@ class Languages:
             found.append([])
             for lang, column in zip(self.langs, columns, strict=True):
                 weights = [column[word] for word in words]
-                # Members that mix languages have learnt from such comments whole, so only English is worth cutting out
-                # of its own comment.
+                # Comments in the other languages mix in words of the first, and their members read them whole.
                 if max(weights) <= 0 or (lang == main and lang != self.langs[0]):
                     continue
                 for start, end in best_stretches(words, [weight + _BENEFIT_OF_DOUBT for weight in weights]):
-                    if _SHORTEST_STRETCH <= end - start < len(words) and sum(weights[start:end]) >= _STRETCH_EVIDENCE:
+                    inside = sum(weights[start:end])
+                    apart = lang != main or sum(weights) - inside < -2 * _STRETCH_EVIDENCE  # more than a name is left out
+                    if apart and _SHORTEST_STRETCH <= end - start < len(words) and inside >= _STRETCH_EVIDENCE:
                         found[-1].append((lang, " ".join(words[start:end])))
         return found
 
@@ -119,7 +123,7 @@ class Languages:
                 for text, (script, mixed) in zip(texts, scripts, strict=True)
             ]
         shares = self._probabilities(texts, [script for script, _ in scripts])
-        foreign, likeliest = (shares.sum(1) < 0.5).tolist(), shares.argmax(1).tolist()
+        foreign, likeliest = (log_odds(shares.sum(1)) < -_SURELY_FOREIGN).tolist(), shares.argmax(1).tolist()
         plain = (log_odds(shares[:, 0]) > _SURE).tolist()
         mains = [
             script if script == OTHER_SCRIPT else OTHER_LANGUAGE if is_foreign else self.langs[index]

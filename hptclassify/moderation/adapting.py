@@ -109,8 +109,8 @@ def adapt(classifier: Classifier, examples: Sequence[Example], out: Path) -> dic
     exact = store.put_tensors("corrected", {"digests": corrections.digests(list(distinct)), "labels": labels})
     entry, outcomes = CorrectionsEntry(exact, {}), {}
     for lang, rows in by_lang.items():
-        texts, judgements, hostile = map(list, zip(*rows, strict=True))
-        model, outcomes[lang] = _fit(texts, judgements, np.array(hostile))
+        texts, judged_rows, hostile = map(list, zip(*rows, strict=True))
+        model, outcomes[lang] = _fit(texts, judged_rows, np.array(hostile))
         entry.similar[lang] = store.put_tensors(f"similar-{lang}", model._asdict())
     _publish(classifier, store, entry, len(distinct))
     return outcomes

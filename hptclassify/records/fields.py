@@ -51,7 +51,7 @@ def _text(value: Any) -> str | None:
         return "\n".join(value)
     # Telegram cuts a formatted message into plain strings and objects, even inside a word.
     parts = [part.get("text") if isinstance(part, dict) and "type" in part else part for part in value]
-    return "".join(parts) if all(isinstance(part, str) for part in parts) else None
+    return "".join(map(str, parts)) if all(isinstance(part, str) for part in parts) else None
 
 
 def _joined(texts: Sequence[str | None]) -> str | None:

@@ -94,7 +94,8 @@ class Reader:
 
     def _encoded(self, records: Numbered, starved: Callable[[], bool] = lambda: False) -> Iterator[bytes]:
         """Blank lines keep each record at its number. A block ends early when the next record has yet to arrive."""
-        parts, length, line = [], 0, 1
+        parts: list[str] = []
+        length, line = 0, 1
 
         def cut() -> Iterator[bytes]:
             block = "".join(parts).encode(errors="surrogateescape")

@@ -45,7 +45,7 @@ def header_row(rows: Sequence[Sequence[Any]], known: Collection[str]) -> int | N
 
 def _cells(lines: Iterable[str], layout: Layout) -> Iterator[list[str]]:
     csv.field_size_limit(sys.maxsize)
-    quoting = csv.QUOTE_MINIMAL if layout.quoted else csv.QUOTE_NONE
+    quoting: Any = csv.QUOTE_MINIMAL if layout.quoted else csv.QUOTE_NONE
     reader = csv.reader(lines, delimiter=layout.separator, quoting=quoting, strict=True, skipinitialspace=layout.padded)
     for cells in reader:
         if layout.separator == "\t" and any("\t" in cell and "\n" in cell for cell in cells):

@@ -2,14 +2,13 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterator
-from itertools import accumulate, groupby
+from collections.abc import Iterable, Iterator
+from itertools import accumulate, groupby, islice
 from pathlib import Path
 
 import numpy as np
 
 from hptclassify.ensemble.manifest import Manifest, NgramEntry
-from hptclassify.ensemble.members.linear import NgramModel
 from hptclassify.ensemble.store import Store
 from hptclassify.text.clean import normalise, written_words
 from hptclassify.text.markup import visible
@@ -19,10 +18,11 @@ from hptclassify.training.data.rows import Row
 from hptclassify.training.data.templates import shipped
 from hptclassify.training.fit.linear import fit_ngrams
 
-_FROM_EACH_SOURCE, _EACH_LANGUAGE = 6000, 25_000  # rows
+_FROM_EACH_SOURCE, _EACH_LANGUAGE = 20_000, 40_000  # rows
 _OWN_WORDS = 0.3  # the share of its words that a row must not have in common with the first language
-_VOCABULARY, _PHRASES = 8000, 2500  # of each foreign language
-_SKIPPED = 0.001  # the share of each language's held-out comments that may be called foreign
+_VOCABULARY, _PHRASES = 5000, 1500  # of each foreign language
+_STRAY_WORDS = 3
+_RARER = 3  # times. Names and loan words, such as "video", are about as common in every language.
 
 
 def _words(row: Row) -> str:
@@ -41,7 +41,7 @@ def _texts(corpus: Corpus, scripts: dict[str, str], rng: random.Random) -> dict[
     """Each language's comments in its own script. A language that has no members counts as written in Latin letters."""
     texts: dict[str, list[str]] = {}
     for (source, lang), group in groupby(corpus.train, lambda row: (row.source, row.lang)):
-        if not corpus.recipe.data[source].make:
+        if corpus.recipe.data[source].make in (None, "transliterate"):
             rows = list(group)
             sample = map(_words, rng.sample(rows, min(_FROM_EACH_SOURCE, len(rows))))
             texts.setdefault(lang, []).extend(t for t in sample if t and main_script(t) == scripts.get(lang, LATIN))
@@ -80,24 +80,42 @@ def train_router(corpus: Corpus, manifest: Manifest, work: Path, store: Store) -
     return entry
 
 
-def _foreign_phrases(ours: set[str], rng: random.Random) -> Iterator[str]:
-    """Words drawn by their frequency, which is all that n-grams see of a language. Some name LGBT+ people."""
+def _vocabularies(ours: set[str]) -> dict[str, list[str]]:
+    """Each language's words, the commonest first. A foreign one keeps only those that are rarer in all of ours."""
     import wordfreq
 
-    written = shipped("foreign.toml")
-    vocabularies = {lang: words.split() for lang, words in written["words"].items()}
-    for lang in sorted(wordfreq.available_languages("small")):
-        words = wordfreq.top_n_list(lang, _VOCABULARY, "small")
-        if main_script("".join(words[:100])) == LATIN:
-            vocabularies[lang] = [normalise(word) for word in words if word.isalpha()]
-    for lang, words in vocabularies.items():
-        zipf = list(accumulate(1 / (rank + 8) for rank in range(len(words))))
-        terms = written["terms"]["any"].split() + 2 * written["terms"].get(lang, "").split()
-        for _ in range(0 if lang in ours else _PHRASES * written["copies"].get(lang, 1)):
-            phrase = rng.choices(words, cum_weights=zipf, k=rng.choice((1, 2, 2, 3, 3, 4, 5, 7, 10)))
-            if rng.random() < 0.3:
-                phrase.insert(rng.randint(0, len(phrase)), rng.choice(terms))
-            yield " ".join(phrase)
+    listed = sorted(wordfreq.available_languages("small"))
+    known = [wordfreq.get_frequency_dict(lang, "small") for lang in listed if lang in ours]
+    vocabularies = {lang: words.split() for lang, words in shipped("foreign.toml")["words"].items()}
+    for lang in listed:
+        frequencies = wordfreq.get_frequency_dict(lang, "small")
+        if main_script("".join(islice(frequencies, 100))) == LATIN:
+            words = islice(frequencies.items(), None if lang in ours else _VOCABULARY)
+            vocabularies[lang] = [
+                normalise(word)
+                for word, frequency in words
+                if word.isalpha()
+                and word[1:]
+                and (lang in ours or all(frequency > _RARER * own.get(word, 0) for own in known))
+            ]
+    return vocabularies
+
+
+def _with_terms(phrases: Iterable[list[str]], lang: str, rng: random.Random) -> Iterator[str]:
+    """Put a word for LGBT+ people into some phrases of every language, so that the shared ones say nothing of it."""
+    written = shipped("foreign.toml")["terms"]
+    terms = written["any"].split() + 3 * written.get(lang, "").split()
+    for phrase in phrases:
+        if rng.random() < 0.3:
+            phrase.insert(rng.randint(0, len(phrase)), rng.choice(terms))
+        yield " ".join(phrase)
+
+
+def _phrases(lang: str, words: list[str], rng: random.Random) -> Iterator[list[str]]:
+    """Words drawn by their frequency, which is all that n-grams see of a language."""
+    zipf = list(accumulate(1 / (rank + 8) for rank in range(len(words))))
+    for _ in range(_PHRASES * shipped("foreign.toml")["copies"].get(lang, 1)):
+        yield rng.choices(words, cum_weights=zipf, k=rng.choice((1, 1, 2, 2, 3, 3, 4, 5, 7, 10)))
 
 
 def train_identifier(corpus: Corpus, manifest: Manifest, work: Path, store: Store) -> NgramEntry:
@@ -105,16 +123,22 @@ def train_identifier(corpus: Corpus, manifest: Manifest, work: Path, store: Stor
     rng = random.Random(corpus.recipe.seed)
     texts = _texts(corpus, manifest.scripts, rng)
     latin = [lang for lang, script in manifest.scripts.items() if script == LATIN]
+    # Tamil film comments hold some in Hindi, which must not be learnt as ours.
+    written = shipped("foreign.toml")["words"]
+    strays = {word for lang in written.keys() - set(latin) for word in written[lang].split() if word[2:]}
+    for lang in latin:
+        texts[lang] = [text for text in texts[lang] if len(strays.intersection(text.split())) < _STRAY_WORDS]
     ours = [text for lang in latin for text in texts[lang]]
-    others = [text for lang, found in texts.items() if lang not in manifest.scripts for text in found]
-    foreign = [*others, *_fragments(others, rng), *_foreign_phrases(set(latin), rng)]
+    foreign = [text for lang, found in texts.items() if lang not in manifest.scripts for text in found]
+    ours += [text for lang in latin[1:] for text in _fragments(texts[lang] * 2, rng)]  # these have fewer rows
+    ours, foreign = ([*found, *_fragments(found, rng)] for found in (ours, foreign))
+    for lang, words in _vocabularies(set(latin)).items():
+        if lang in latin:  # its rare words and names, which would otherwise look foreign
+            shuffled = rng.sample(words, len(words))
+            ours += _with_terms((shuffled[start : start + 2] for start in range(0, len(words), 2)), lang, rng)
+        else:
+            foreign += _with_terms(_phrases(lang, words, rng), lang, rng)
     entry = NgramEntry("clean", "", chars=(2, 4), words=2, bits=18)
-    tensors = _fit([[*ours, *_fragments(ours, rng)], foreign], entry, work, c=20)
-
-    model = NgramModel(entry, tensors)
-    held = ([_words(row) for row in corpus.dev if row.lang == lang] for lang in latin)
-    odds = (model.of_texts([text for text in found if main_script(text) == LATIN])[:, 1] for found in held)
-    shift = max(0, *(np.quantile(part, 1 - _SKIPPED, method="lower") for part in odds))
-    tensors["bias"] = (tensors["bias"] - shift).astype(np.float32)
+    tensors = _fit([ours, foreign], entry, work, c=20)
     entry.weights = store.put_tensors("identifier", tensors)
     return entry

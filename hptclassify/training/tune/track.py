@@ -28,13 +28,17 @@ class Tuner:
         self.corpus, self.recipe, self.loader, self.store = corpus, corpus.recipe, loader, store
         self.segments = {row.text: Segment(row.text) for row in corpus.dev}  # both questions share members' outputs
 
-    def _set_bars(self, track: Track, screened: np.ndarray | None, answers: np.ndarray, held: HeldOut) -> None:
+    def _set_bars(
+        self, track: Track, on_topic: bool, segments: list[Segment], answers: np.ndarray, held: HeldOut
+    ) -> None:
         """The first voter may lose half of the share of right flags that the recipe allows, and the screen the rest."""
         assert self.recipe.screen
         found = (voting.hard_vote(answers, track.weights) != NONE) & (held.gold != NONE)
         voter, loss, first = track.voters[0], self.recipe.screen.loss, voting.hostility(answers[found, :1])
         voter.clears = clearing_bar(first, loss / 2, voter.offsets[HOMOPHOBIC])
-        if track.screen and screened is not None:
+        if track.screen:
+            outputs = self.loader.screen(track.screen).outputs(segments).astype(float)
+            screened = 1 - voting.probabilities(outputs, on_topic)[:, NONE]
             clears = clearing_bar(np.where(first < voter.clears, 0, screened[found]), loss)
             track.screen = replace(track.screen, calibration=fit_platt(screened, held), clears=clears)
 
@@ -63,10 +67,7 @@ class Tuner:
         forest = train_forest(answers, gold, recipe.forest, recipe.seed)
         track.forest = self.store.put_tensors(f"forest-{lang}", forest._asdict())
         if recipe.screen:
-            screened = screen and voting.probabilities(
-                self.loader.screen(screen).outputs(segments).astype(float), on_topic
-            )
-            self._set_bars(track, None if screened is None else 1 - screened[:, NONE], answers, held)
+            self._set_bars(track, on_topic, segments, answers, held)
         harmless = (gold == NONE) & (held.protected if (held.protected & real).sum() >= _ENOUGH_PROTECTED else True)
         texts = [row.text for row, chosen in zip(rows, harmless, strict=True) if chosen]
         cascade = Cascade(self.loader, lang, track, on_topic)
