@@ -222,3 +222,10 @@ def test_the_documented_recipe_makes_a_page_of_retweets_whole():
     (recipe,) = re.findall(r"jq -c '(.*includes.*)' page.json", (ROOT / "docs/input.md").read_text())
     piped = subprocess.check_output(["jq", "-c", recipe], input=json.dumps(page).encode(), timeout=PATIENCE)
     assert [find_text(record) for record in read(piped)] == ["whole", "own"]
+
+
+def test_an_unquoted_separator_never_cuts_a_comment_in_silence():
+    assert read("id,text\n1,one, two\n") == [{"id": "1", "text": "one, two"}]
+    assert read("text,id,\none,1,a note\n") == [{"text": "one", "id": "1", "column_3": "a note"}]
+    with pytest.raises(DataError, match=r"line 2: .* too many cells"):
+        read("text,id\none, two,1\n")

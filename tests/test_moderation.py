@@ -157,6 +157,13 @@ def test_corrections_stick_and_spread_and_leave_the_rest(classify, tmp_path):
     ]
 
 
+def test_adapt_never_replaces_a_trained_ensemble(tmp_path):
+    trained = shutil.copytree(ROOT / "tests/fixtures/format-1", tmp_path / "trained")
+    before = sorted(trained.iterdir())
+    assert hpt("adapt", ROOT / "examples/decisions.csv", "--out", trained).returncode == 2
+    assert sorted(trained.iterdir()) == before
+
+
 def test_summary_counts_every_record(labelled):
     figures = json.loads(hpt("summary", "--json", labelled).stdout)
     assert figures.pop("interval") == pytest.approx(wilson(2, 3))

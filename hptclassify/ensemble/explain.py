@@ -8,11 +8,14 @@ import numpy as np
 
 from hptclassify.ensemble.voting import log_odds
 from hptclassify.text.clean import clean
+from hptclassify.text.emojis import without_emoji
 
 Scores = Callable[[Sequence[str]], list[float]]
 
 _SPACE = r" \t\r\n"  # not \s: text that Meta has exported holds bytes that Unicode calls spaces
-_WORD = re.compile(rf"(</?[a-zA-Z]++[ /]*+>)|(?:[^{_SPACE}<]++|<(?!/?[a-zA-Z]))++")
+# A tag counts as no word. Of one with alt text, only the start and the end do not.
+_TAG = r"""</?[a-zA-Z]++(?:[ /]*+>|\s[\w:-]++=[^<>]{0,2000}?(?:(?<=alt=["'])|>))|["'][ /]*+>"""
+_WORD = re.compile(rf"({_TAG})|(?:(?!{_TAG})[^{_SPACE}])++")
 _SENTENCE = re.compile(r"(?:[^\n.!?<]++|[.!?](?!\s)|<(?!br|/p))++[.!?]?")
 _EDGES = ".,!?;:\"'()[]*_“”"
 _PASSAGE = 32  # words. The work grows with the square of this, and a longer passage keeps more of its context.
@@ -35,8 +38,12 @@ def _passages(text: str) -> list[str]:
         size = _PASSAGE if len(words) <= _PASSAGE else _PASSAGE // 2
         cuts = (words[start : start + size] for start in range(0, max(len(words) - size // 2, 1), size // 2))
         passages += [sentence[cut[0].start() : cut[-1].end()] for cut in cuts if cut]
-    judged = clean(text)
-    own = [passage for passage in dict.fromkeys(passages) if len(passages) > _AT_ONCE or clean(passage)[:30] in judged]
+    judged = clean(without_emoji(text))
+    own = [
+        passage
+        for passage in dict.fromkeys(passages)
+        if len(passages) > _AT_ONCE or clean(without_emoji(passage))[:30] in judged
+    ]
     return own or passages[:1]
 
 

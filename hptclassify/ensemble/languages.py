@@ -20,6 +20,7 @@ _SURE = 4.0
 # Log-odds from which a text is called foreign. Lower skips more short foreign text, and more of ours. It was chosen on
 # the evaluation dev sets, since the held-out rows hold too many comments that are in fact foreign.
 _SURELY_FOREIGN = 3.2
+_STRETCH_SURE = 1.0  # the log-odds that a stretch must reach as a whole
 _WORD_EVIDENCE = 3.0  # the most log-odds that one word counts for
 _BENEFIT_OF_DOUBT = 0.7  # added to each word's, so that names and words that many languages share stay in a stretch
 _SWITCH, _SWITCH_AT_STOP = 3.0, 0.5  # what it costs to begin or end a stretch inside a sentence, and at its end
@@ -109,7 +110,9 @@ class Languages:
                     continue
                 for start, end in best_stretches(words, [weight + _BENEFIT_OF_DOUBT for weight in weights]):
                     inside = sum(weights[start:end])
-                    apart = lang != main or sum(weights) - inside < -2 * _STRETCH_EVIDENCE  # more than a name is left out
+                    apart = (
+                        lang != main or sum(weights) - inside < -2 * _STRETCH_EVIDENCE
+                    )  # more than a name is left out
                     if apart and _SHORTEST_STRETCH <= end - start < len(words) and inside >= _STRETCH_EVIDENCE:
                         found[-1].append((lang, " ".join(words[start:end])))
         return found
@@ -136,6 +139,10 @@ class Languages:
         ]
         readings = [Reading(main) for main in mains]
         stretches = self._stretches([texts[row] for row in doubtful], [mains[row] for row in doubtful])
-        for row, found in zip(doubtful, stretches, strict=True):
-            readings[row] = Reading(mains[row], found)
+        found = [(row, *stretch) for row, own in zip(doubtful, stretches, strict=True) for stretch in own]
+        # Foreign words that each pass for ours, such as "a", seldom do so together.
+        wholes = self._probabilities([words for *_, words in found], [self.scripts[lang] for _, lang, _ in found])
+        for (row, lang, words), odds in zip(found, log_odds(wholes), strict=True):
+            if odds[self.langs.index(lang)] > _STRETCH_SURE:
+                readings[row] = Reading(mains[row], [*readings[row].stretches, (lang, words)])
         return readings

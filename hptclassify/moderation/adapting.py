@@ -10,11 +10,13 @@ import numpy as np
 from hptclassify.ensemble import corrections
 from hptclassify.ensemble.classifier import Classifier
 from hptclassify.ensemble.corrections import BAR, NGRAMS, Similar
+from hptclassify.ensemble.folder import Folder
 from hptclassify.ensemble.manifest import FORMAT, CorrectionsEntry
 from hptclassify.ensemble.members import linear
 from hptclassify.ensemble.store import CARD, CARD_MARK, Store
 from hptclassify.ensemble.verdict import Judgement
 from hptclassify.ensemble.voting import sigmoid
+from hptclassify.errors import UsageError
 from hptclassify.labels import NONE
 from hptclassify.records.labelled import Example
 
@@ -86,6 +88,14 @@ def _publish(classifier: Classifier, store: Store, entry: CorrectionsEntry, coun
 def adapt(classifier: Classifier, examples: Sequence[Example], out: Path) -> dict[str, Outcome]:
     """Of several decisions on one text, the last counts."""
     store, two_answers = Store(out), classifier.folder.manifest.two_answers
+    if (
+        store.earlier
+        and not Folder.open(out.resolve()).manifest.corrections
+        and not out.samefile(classifier.folder.path)
+    ):
+        raise UsageError(
+            f"{out} holds another ensemble, which would be lost: adapt that with --model, or choose another folder"
+        )
     comments = classifier.route([example.text for example in examples])
     distinct = {
         corrections.cleaned(comment): (comment, example) for comment, example in zip(comments, examples, strict=True)

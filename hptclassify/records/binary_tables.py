@@ -49,6 +49,6 @@ def workbook_records(name: str, file: BinaryIO, known: Collection[str]) -> Numbe
         if (index := header_row(top, known)) is not None:
             headed, columns = True, Columns(top[index], known, f"{name}, sheet {sheet.title}")
             for number, row in enumerate(chain(top[index + 1 :], rows), index + 2):
-                yield number, columns.record(row) or ""
+                yield number, columns.record(row)
     if not headed:
         raise DataError(f"no sheet of {name} has a text column. Seen: {', '.join(seen[:40])}. Name it with --field")

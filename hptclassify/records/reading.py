@@ -224,4 +224,4 @@ def reader_fault(is_table: bool, fault: str) -> str:
     """Why a line is broken, in the terms of the file that it came from."""
     if not is_table:
         return fault
-    return "not UTF-8 text; save the file as CSV UTF-8" if "UTF-8" in fault else "badly quoted cell"
+    return "not UTF-8 text; save the file as CSV UTF-8" if "UTF-8" in fault else "badly quoted cell, or too many cells"

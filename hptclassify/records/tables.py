@@ -11,6 +11,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from hptclassify.errors import DataError
+from hptclassify.records.platforms import TEXT_KEYS
 
 TITLE_ROWS = 50  # the most that may stand above the header
 _SEPARATORS = "\t,;|"
@@ -88,13 +89,14 @@ def find_layout(lines: list[str], known: Collection[str], whole: bool) -> Layout
 
 
 class Columns:
-    """Makes records of the rows under one header."""
+    """Makes records of the rows under one header. `separator` is None for a table that is not text."""
 
-    def __init__(self, header: Sequence[Any], known: Collection[str], where: str, glue: str = " ") -> None:
+    def __init__(self, header: Sequence[Any], known: Collection[str], where: str, separator: str | None = None) -> None:
         names = ["" if cell is None else str(cell).strip() for cell in header]
+        self.width, self.separator = len(names), separator
         while len(names) > 1 and not names[-1]:
             names.pop()
-        self.folded, self.glue = list(map(_folded, names)), glue
+        self.folded = list(map(_folded, names))
         if repeated := [name for name in self.folded if name in known and self.folded.count(name) > 1]:
             raise DataError(f"{where}: two columns are named {repeated[0]!r}")
         self.names = [
@@ -102,17 +104,27 @@ class Columns:
             for index, name in enumerate(names)
         ]
 
-    def record(self, cells: Sequence[Any]) -> str | None:
-        """None for an empty row or a repeated header. Cells past the last name are the rest of an unquoted comment."""
+    def _overfull(self, cells: Sequence[Any]) -> str:
+        """Cells past a last column of text are the rest of an unquoted comment. Past the header they are a fault."""
+        last = len(self.names) - 1
+        extra = {f"column_{index + 1}": cell for index, cell in enumerate(cells) if index > last and _folded(cell)}
+        if self.separator and (self.folded[last] in TEXT_KEYS or not last):
+            parts = [cell for cell in cells[last:] if cell.strip()]
+            text = " ".join(map(str.strip, parts)) if self.separator == "\t" else self.separator.join(parts)
+            return _ENCODER.encode(dict(zip(self.names, [*cells[:last], text], strict=True)))
+        if self.separator and any(map(_folded, cells[self.width :])):
+            return self.separator.join(cells).replace("\n", " ")  # not JSON, and so a broken line
+        return _ENCODER.encode(dict(zip(self.names, cells, strict=False)) | extra)
+
+    def record(self, cells: Sequence[Any]) -> str:
+        """Nothing for an empty row or a repeated header."""
         folded = map(_folded, cells)
         if (first := next(folded, "")) in ("", self.folded[0]):
             row = [first, *folded]
             if not any(row) or row[: len(self.folded)] == self.folded:
-                return None
-        last = len(self.names) - 1
-        if any(map(_folded, cells[last + 1 :])):
-            spilled = [str(cell) for cell in cells[last:] if _folded(cell)]
-            cells = [*cells[:last], self.glue.join(map(str.strip, spilled) if self.glue == " " else spilled)]
+                return ""
+        if any(map(_folded, cells[len(self.names) :])):
+            return self._overfull(cells)
         return _ENCODER.encode(dict(zip(self.names, cells, strict=False)))
 
 
@@ -163,15 +175,15 @@ def table_records(name: str, lines: Lines, layout: Layout, known: Collection[str
     where = f"{name}, line {layout.titles + 1}"
     if not header:
         raise DataError(f"{where}: badly quoted header")
-    columns = Columns(header, known, where, " " if layout.separator == "\t" else layout.separator)
+    columns = Columns(header, known, where, layout.separator)
     number = 1 + lines.done()
     while True:
         try:
             for cells in _cells(lines, layout):
-                yield number, columns.record(cells) or ""
+                yield number, columns.record(cells)
                 number += lines.done()
             return
         except csv.Error:
             line = lines.put_back_all_but_first().rstrip("\r\n")
-            yield number, (columns.record(line.split("\t")) or "") if layout.separator == "\t" else line
+            yield number, columns.record(line.split("\t")) if layout.separator == "\t" else line
             number += lines.done()
