@@ -58,7 +58,8 @@ def load_sets(data: Path) -> Sets:
     sets[ROMANISED] = [Example(latin.text, example.label, example.fields) for example, latin in typed]
     recipe = load_recipe("default")
     recipe.data = {name: source for name, source in recipe.data.items() if name.startswith("ta") and not source.make}
-    recipe.members = {"ngrams": recipe.members["ngrams"]}
+    recipe.members = {"multilingual": recipe.members["multilingual"]}
+    recipe.members["multilingual"].langs = ("ta", "ta-en")
     sets[FILMS] = [Example(held.text, 0) for held in Corpus.load(recipe, data).dev if held.source.endswith("_films")]
     return sets
 

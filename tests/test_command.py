@@ -260,7 +260,7 @@ def test_help_and_no_hang_when_input_is_a_terminal():
 def test_info():
     shown = hpt("info").stdout.decode()
     manifest = json.loads(hpt("info", "--json").stdout)
-    assert all(len(manifest["tracks"][lang]["seats"]) >= 3 for lang in ("en", "ta", "ta-en"))
+    assert all(len(manifest["tracks"][lang]["on_topic"]["seats"]) >= 3 for lang in ("en", "ta", "ta-en"))
     assert all(name in shown for name in manifest["members"])
 
 

@@ -268,6 +268,14 @@ def test_a_model_no_better_than_a_constant_answer_is_not_written(tmp_path):
     assert not (tmp_path / "out/manifest.json").exists()
 
 
+def test_a_refitted_member_learns_the_held_out_rows_and_leaves_no_file_behind(data, tmp_path):
+    names = []
+    for refit in (False, True):
+        _, out = build(tmp_path, data, {"kind": "linear", "bits": 12, "refit": refit})
+        names += [path.name for path in out.glob("one.*")]
+    assert len(names) == len(set(names)) == 2
+
+
 def test_another_readme_is_never_replaced(recipe, data, tmp_path):
     (tmp_path / "README.md").write_text("mine")
     assert hpt("train", recipe, "--data", data, "--out", tmp_path).returncode == 2

@@ -49,9 +49,10 @@ class Store:
         return self.put(stem, ".safetensors", save({name: np.ascontiguousarray(t) for name, t in tensors.items()}))
 
     def publish(self, manifest: Manifest, card: str) -> None:
-        """Write the manifest, and then remove the files that only the earlier one named."""
-        manifest.checksums = {name: checksum(self.path / name) for name in sorted(self.written)}
+        """Write the manifest, and then remove our files that it does not name."""
+        named = msgspec.json.encode(msgspec.structs.replace(manifest, checksums={})).decode()
+        manifest.checksums = {name: checksum(self.path / name) for name in sorted(self.written) if f'"{name}"' in named}
         write_whole(self.path / CARD, card.encode())
         write_whole(self.path / MANIFEST, msgspec.json.format(msgspec.json.encode(manifest), indent=1) + b"\n")
-        for name in self.earlier - self.written:
+        for name in (self.earlier | self.written) - manifest.checksums.keys():
             (self.path / Path(name).name).unlink(missing_ok=True)

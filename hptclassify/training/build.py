@@ -55,6 +55,9 @@ class Build:
         if self.accelerator.is_main_process and not only:
             manifest = self._untuned(trained)
             manifest.provenance = card.provenance(self.corpus, self._tune(manifest))
+            for name, spec in members.items():
+                if isinstance(spec, Linear) and spec.refit:
+                    manifest.members[name] = fit_linear(name, spec, self.corpus.with_holdouts(), self.work, self.store)
             self.store.publish(manifest, card.model_card(manifest))
             say(f"wrote {self.store.path} and its {CARD}; {CHECKPOINTS}/ in it is needed only to train again")
 
@@ -96,9 +99,9 @@ class Build:
         return manifest
 
     def _screen(self, lang: str, loader: Loader) -> ScreenEntry | None:
-        spec, members = self.recipe.screen, self.recipe.members
+        members = self.recipe.members
         transformers = [name for name in self.recipe.voters(lang, False) if isinstance(members[name], Transformer)]
-        if not spec or not transformers or lang not in (spec.langs or self.recipe.langs):
+        if not (self.recipe.screen and transformers):
             return None
         say(f"{lang}: training the screen")
         return train_screen(transformers[0], lang, self.corpus, loader, self.work, self.store)

@@ -70,6 +70,7 @@ class Linear(Member, tag="linear"):
     c: Annotated[float, Meta(gt=0)] = 10.0
     balance: Share = 1.0
     contrast: bool = False
+    refit: bool = False
     on_topic: bool = False
 
 
@@ -112,7 +113,6 @@ class Forest(Table):
 
 
 class Screen(Table):
-    langs: tuple[str, ...] = ()
     loss: Share = 0.01
     width: Count = 96
     epochs: Count = 6

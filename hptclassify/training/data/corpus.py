@@ -83,9 +83,20 @@ class Corpus:
         }
 
     def held_out(self, lang: str, on_topic: bool = False) -> list[Row]:
-        """The distinct dev rows whose answer to the question is known. Of copies, the first source's counts."""
+        """The distinct dev rows whose answer to the question is known. Of copies, the first source's counts.
+
+        On topic, they come from the sources that were labelled with the topic in mind, if any were.
+        """
         known = [row for row in self.dev if row.lang == lang and row.gold(on_topic) is not None]
+        if on_topic:
+            threads = {row.source for row in known if row.gold(on_topic) and not row.hostile}
+            known = [row for row in known if row.source in threads] or known
         return list({text_key(row.text): row for row in reversed(known)}.values())[::-1]
+
+    def with_holdouts(self) -> "Corpus":
+        """With the held-out share of each training source put back. Files that are dev data as a whole stay out."""
+        held = [row for row in self.dev if self.recipe.data[row.source].split == "train"]
+        return Corpus(self.recipe, self.train + held, [], [])
 
     def rates(self, member: Member) -> list[tuple[Row, float]]:
         """The member's rows, each with the number of times that an epoch is expected to show it."""

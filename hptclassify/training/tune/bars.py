@@ -13,6 +13,7 @@ from hptclassify.text.markup import visible
 from hptclassify.text.windows import windows
 
 _NEVER_CLEARS = 0.15  # a probability too high to call clearly harmless, whatever the held-out rows allow
+_FEW_FLAGS = 20  # a bar set from this many is halved, since new comments will often score below the lowest of them
 _POSTS, _JOINED, _SOURCES = 300, 20, 600  # long harmless posts to try, comments in each, and comments to draw from
 # The share of those posts that may be flagged. Lower misses more hostile sentences that are buried in long posts.
 _LONG_FALSE_ALARMS = 0.07
@@ -21,7 +22,8 @@ _LONG_FALSE_ALARMS = 0.07
 def clearing_bar(flagged: np.ndarray, loss: float, offset: float = 0.0) -> float:
     """The highest bar that clears at most `loss` of the flagged rows, given their probabilities after `offset`."""
     ceiling = voting.calibrate(np.array(_NEVER_CLEARS), (1.0, offset))
-    return float(min(np.sort(flagged)[int(loss * len(flagged))], ceiling)) if len(flagged) else 0.0
+    bar = min(np.sort(flagged)[int(loss * len(flagged))], ceiling) if len(flagged) else 0.0
+    return float(bar * len(flagged) / (len(flagged) + _FEW_FLAGS))
 
 
 def long_comment_bar(cascade: Cascade, harmless: Sequence[str], limit: int, seed: int) -> float:

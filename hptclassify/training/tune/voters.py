@@ -15,7 +15,7 @@ from hptclassify.labels import ANTI_LGBT, HOMOPHOBIC, NONE
 _NOISE, _COPIES = 0.33, 8
 # What flagging every harmless row about LGBT+ people would cost, in F1. Higher spares them, and misses more hate.
 _SILENCING = 0.25
-_SHRINK = 0.002  # the cost of large offsets, which keeps them near 0 when there are few rows
+_SHRINK = 1.2  # the cost of large offsets, for each hostile row. It keeps them near 0 when there are few of those.
 _STEPS = np.arange(-2, 2.1, 0.25)
 _DIRECTIONS = np.array([[0, 1, 1], [0, 0, 1]])  # both hostile classes, then transphobic alone
 
@@ -51,6 +51,7 @@ def best_offsets(logits: np.ndarray, held: HeldOut) -> np.ndarray:
         np.tile(with_classes(held.gold, voting.softmax(logits)), _COPIES),
         np.tile(held.protected, _COPIES),
     )
+    shrink = _SHRINK / np.count_nonzero(held.gold)
 
     def merit(offsets: np.ndarray) -> float:
         answers = voting.softmax(noisy + offsets)
@@ -58,7 +59,7 @@ def best_offsets(logits: np.ndarray, held: HeldOut) -> np.ndarray:
         matrix = confusion(truth, labels)
         silenced = (labels[protected] != NONE).sum() / max(protected.sum(), 1)
         cost = (offsets[:, 1] ** 2 + 5 * (offsets[:, 2] - offsets[:, 1]) ** 2).mean() + offsets.var(0).sum()
-        return float(flagging(matrix)["f1"] + macro_f1(matrix) - _SILENCING * silenced - _SHRINK * cost)
+        return float(flagging(matrix)["f1"] + macro_f1(matrix) - _SILENCING * silenced - shrink * cost)
 
     alone, offsets = np.eye(logits.shape[1]), np.zeros(logits.shape[1:])
     together = [[np.outer(alone.sum(0), direction)] for direction in _DIRECTIONS]
