@@ -269,3 +269,7 @@ def test_a_gpu_that_is_listed_but_cannot_start_leaves_the_cpu(monkeypatch, caplo
     monkeypatch.setattr("torch.ones", Mock(side_effect=RuntimeError("no kernel image is available\nmore")))
     assert devices.resolve("auto") == "cpu"
     assert caplog.messages == ["running on the CPU, since the GPU cannot be used: no kernel image is available"]
+
+
+def test_neutral_words_do_not_drown_a_hostile_line(classify):
+    assert classify("Which one?\ngay people are disgusting\ntea").label == "homophobic"

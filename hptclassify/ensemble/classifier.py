@@ -21,10 +21,15 @@ from hptclassify.ensemble.segments import Segment
 from hptclassify.ensemble.verdict import Judgement, Policy, Verdict
 from hptclassify.errors import ModelError, UsageError
 from hptclassify.labels import LABELS, NONE, Vote
+from hptclassify.text.markup import visible
+from hptclassify.text.windows import clauses
 from hptclassify.threads import Lock
 
 _BATCH = 4096  # comments in hand at once
 _CACHED, _CACHED_LENGTH = 32_768, 400  # texts and characters: enough for a spam wave, in about 20 MB
+# The score from which a comment's clauses are judged, and that one of them must reach. Lower, the first costs time and
+# the second flags counter-speech. Ensembles with one answer are left to judge as their papers or their release did.
+_DOUBTFUL, _PLAINLY_HOSTILE = 0.07, 0.85
 
 Context = str | Iterable[str | None] | None
 
@@ -64,6 +69,7 @@ class Classifier:
         self.folder = folder = model if isinstance(model, Folder) else Folder.open(model)
         manifest, lang = folder.manifest, lang.lower()
         self.on_topic, self.explain, self.identity = on_topic and manifest.two_answers, explain, folder.identity
+        self.two_answers = manifest.two_answers
         tracks = {name: track for name, track in manifest.tracks.items() if lang in ("auto", name.lower())}
         if not tracks:
             raise UsageError(f"{manifest.name} has members for {', '.join(manifest.tracks)}, not {lang}")
@@ -108,7 +114,7 @@ class Classifier:
 
     def questions(self, contexts: Sequence[str]) -> list[bool]:
         """For each comment's context, whether the comment is to be judged as on topic."""
-        if self.on_topic or not self.folder.manifest.two_answers or not any(contexts):
+        if self.on_topic or not self.two_answers or not any(contexts):
             return [self.on_topic] * len(contexts)
         known = {text: value for text in contexts if (value := self._topics.get(text)) is not None}
         new = self.route([text for text in dict.fromkeys(contexts) if text not in known])
@@ -118,8 +124,7 @@ class Classifier:
         known |= found
         return [known[text] for text in contexts]
 
-    def judge(self, comments: Sequence[Comment], policy: Policy, on_topic: bool) -> list[Judgement | None]:
-        """The vote on each comment, or None for one that was not read. Asking again reuses the members' outputs."""
+    def _vote(self, comments: Sequence[Comment], policy: Policy, on_topic: bool) -> list[Judgement | None]:
         cascades = self.cascades[on_topic]
         judged = {lang: iter(step.judge(_segments_in(lang, comments), policy)) for lang, step in cascades.items()}
         bars = {lang: cascade.track.long_comment_score for lang, cascade in cascades.items()}
@@ -128,6 +133,24 @@ class Classifier:
             parts = [next(judged[lang]) for lang, _ in comment.segments]
             whole = long_comments.combine(parts, comment.windowed, bars) if parts else None
             results.append(None if comment.unread and not (whole and whole.flagged) else whole)
+        return results
+
+    def judge(self, comments: Sequence[Comment], policy: Policy, on_topic: bool) -> list[Judgement | None]:
+        """The vote on each comment, or None for one that was not read. Asking again reuses the members' outputs.
+
+        Neutral words can drown a hostile clause, so a short comment that only just passed is judged again by clauses.
+        """
+        results = self._vote(comments, policy, on_topic)
+        doubtful = [
+            (row, clause)
+            for row, (comment, judged) in enumerate(zip(comments, results, strict=True))
+            if judged and judged.score >= _DOUBTFUL and not (judged.flagged or comment.windowed) and self.two_answers
+            for clause in clauses(visible(comment.text))
+        ]
+        again = self._vote(self.route([clause for _, clause in doubtful]), policy, on_topic) if doubtful else []
+        for (row, _), judged in zip(doubtful, again, strict=True):
+            if judged and judged.flagged and judged.score >= _PLAINLY_HOSTILE:
+                results[row] = judged
         for corrections in self.corrections:
             results = corrections.apply(comments, results)
         return results

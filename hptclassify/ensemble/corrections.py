@@ -20,7 +20,7 @@ from hptclassify.text.clean import clean
 NGRAMS = NgramEntry("clean", "", chars=(3, 5), words=2, bits=18)
 _WIDTH = 1024  # of a sketch
 _SCORES = (1e-3, 1 - 1e-3)  # a score is held to this range, so that a correction can move the surest one
-BAR = -0.6  # the log-odds, a score of 0.35, about which votes turn from `none` to a flag
+BAR = -0.9  # the log-odds, a score of 0.29, above which a flag tends to raise F1
 _SLICE = 512  # comments compared at once, which bounds the memory
 
 
@@ -42,7 +42,7 @@ def sketch(texts: Sequence[str], idf: np.ndarray) -> np.ndarray:
 
 
 def margins(judgements: Sequence[Judgement]) -> np.ndarray:
-    """Log-odds, measured from the point where the vote turns, and always on the side that the vote took."""
+    """Log-odds, measured from BAR, and always on the side that the vote took."""
     odds = log_odds(np.array([judged.score for judged in judgements]).clip(*_SCORES)) - BAR
     return np.where([judged.flagged for judged in judgements], np.maximum(odds, 0.05), np.minimum(odds, -0.05))
 
@@ -50,12 +50,12 @@ def margins(judgements: Sequence[Judgement]) -> np.ndarray:
 def kernel(sketches: np.ndarray, margin: np.ndarray, others: np.ndarray, other_margin: np.ndarray) -> np.ndarray:
     """The prior covariance of two comments' shifts in log-odds.
 
-    Near-copies move together wherever they score. Looser likeness, and a shift common to all, count only among comments
-    that the ensemble had some doubt of: a queue of flags says nothing about everyday text.
+    Near-copies move together wherever they score. Looser likeness, and a shift and a slope common to all, count only
+    among comments that the ensemble had some doubt of: a queue of flags says nothing about everyday text.
     """
     cosines = (sketches @ others.T).round(6)  # rounding hides the order of the sums, which depends on the batch
     doubt = np.outer(sigmoid(margin + 3), sigmoid(other_margin + 3))
-    return 30 * np.maximum(cosines, 0) ** 3 + doubt * (4 * cosines + 0.5)
+    return 30 * np.maximum(cosines, 0) ** 3 + doubt * (8 * cosines + 0.5 + np.outer(margin + 1, other_margin + 1))
 
 
 class Similar(NamedTuple):

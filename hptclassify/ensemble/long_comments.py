@@ -9,11 +9,11 @@ from hptclassify.ensemble.verdict import DIGITS, Judgement
 _FULL_CHANCE = 0.05
 
 
-def discounted(scores: Sequence[float]) -> float:
-    """The highest score, with its odds divided by the number of chances that the other windows had to be wrong."""
-    worst = max(scores)
-    chances = 1 + sum(min(score / _FULL_CHANCE, 1) for score in scores) - min(worst / _FULL_CHANCE, 1)
-    return round(worst / (worst + (1 - worst) * chances), DIGITS)
+def _discounted(worst: Judgement, judgements: Sequence[Judgement]) -> float:
+    """The worst score, with its odds divided by the number of chances that the harmless windows had to be wrong."""
+    others = (other for other in judgements if not other.flagged and other is not worst)
+    chances = 1 + sum(min(other.score / _FULL_CHANCE, 1) ** 2 for other in others)
+    return round(worst.score / (worst.score + (1 - worst.score) * chances), DIGITS)
 
 
 def combine(judgements: Sequence[Judgement], windowed: bool, bars: Mapping[str, float]) -> Judgement:
@@ -25,6 +25,6 @@ def combine(judgements: Sequence[Judgement], windowed: bool, bars: Mapping[str, 
         return judgements[0]
     worst = max(judgements, key=lambda judgement: (judgement.flagged, judgement.score))
     if windowed:
-        score = min(worst.score, discounted([judgement.score for judgement in judgements]))
+        score = _discounted(worst, judgements)
         worst = worst._replace(score=score, flagged=worst.flagged and score >= bars[worst.lang])
     return worst if worst.flagged else worst._replace(lang=judgements[0].lang)

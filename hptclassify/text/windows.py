@@ -8,6 +8,8 @@ from hptclassify.text.emojis import JOINERS, PICTURES
 from hptclassify.text.letters import DECORATION
 
 _SENTENCE_END = re.compile(r"(?<=[.!?]) ")
+_CLAUSE_END = re.compile(r"\s*\n\s*|(?<=[.!?;]) +| (?=I (?:\w+ )?(?:think|believe) )")
+_QUOTATION = re.compile(r"[\"“‘:]|(?<!\w)'")
 _INVISIBLE = re.compile(f"[\u00ad\u200b\u200c\u200e\u200f\u2060-\u2064\ufeff]++|(?<={DECORATION}){DECORATION}++")
 _REPEATED = re.compile(r"(.)\1\1\1++")
 _EMOJI_WALL = re.compile(f"([{PICTURES}][{PICTURES}{JOINERS} ]{{15}})[{PICTURES}{JOINERS} \U0001f1e6-\U0001f1ff]++")
@@ -40,9 +42,15 @@ def windows(shown: str, limit: int) -> list[str]:
         for sentence in _SENTENCE_END.split(line):
             if len(sentence) > limit * 5 // 8:
                 # Past the limit it is no sentence, but many with no punctuation between them.
-                found += [*_overlapping(sentence, limit * 3 // 20 if len(sentence) > limit else limit // 2), ""]
+                found += [*_overlapping(sentence, limit // 8 if len(sentence) > limit else limit // 2), ""]
             elif len(found[-1]) + len(sentence) < limit // 10:  # too short to stand alone
                 found[-1] = f"{found[-1]} {sentence}".strip()
             else:
                 found.append(sentence)
     return list(dict.fromkeys(filter(None, found)))
+
+
+def clauses(shown: str) -> list[str]:
+    """The lines and clauses of a text that has several. One with a quotation has none: its parts may be another's."""
+    parts = [] if _QUOTATION.search(shown) else _CLAUSE_END.split(shown.strip())
+    return [part for part in parts if part.count(" ") >= 2] if len(parts) > 1 else []

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from accelerate import Accelerator
+from safetensors.torch import load_file
 
 from hptclassify.ensemble.runtime.batching import batches, pad
 from hptclassify.ensemble.segments import Segment
@@ -77,7 +78,9 @@ def schedule(step: int, steps: int, warmup: int) -> float:
 class FineTuning:
     """One run. Every step is seeded by its number, so a resumed run ends with the weights of an unbroken one."""
 
-    def __init__(self, name: str, spec: Transformer, data: TrainingSet, accelerator: Accelerator) -> None:
+    def __init__(
+        self, name: str, spec: Transformer, data: TrainingSet, accelerator: Accelerator, start: Path | None
+    ) -> None:
         self.name, self.spec, self.data, self.accelerator = name, spec, data, accelerator
         texts, dev_texts = ([Segment(row.text).text(spec.preprocess) for row in rows] for rows in (data.rows, data.dev))
         tokenizer = load_tokenizer(spec)
@@ -92,7 +95,10 @@ class FineTuning:
         torch.manual_seed(data.seed)
         outputs = len(STANCE_OUTPUTS if data.stance else LABELS)
         self.network = load_network(spec, outputs, self.vocabulary).to(accelerator.device)
-        if spec.feed_forward:
+        if start:  # its layers may be narrower than the base model's
+            for key, tensor in load_file(start).items():
+                self.network.get_parameter(key).data = tensor.to(accelerator.device)
+        elif spec.feed_forward:
             narrow(self.network, spec.feed_forward, self._samples())
         if accelerator.device.type == "cpu":
             self.network.encoder.set_attn_implementation("eager")  # the fused kernel's backward pass halves the speed

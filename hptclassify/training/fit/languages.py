@@ -41,7 +41,7 @@ def _texts(corpus: Corpus, scripts: dict[str, str], rng: random.Random) -> dict[
     """Each language's comments in its own script. A language that has no members counts as written in Latin letters."""
     texts: dict[str, list[str]] = {}
     for (source, lang), group in groupby(corpus.train, lambda row: (row.source, row.lang)):
-        if corpus.recipe.data[source].make in (None, "transliterate"):
+        if (spec := corpus.recipe.data[source]).rate and spec.make in (None, "transliterate"):
             rows = list(group)
             sample = map(_words, rng.sample(rows, min(_FROM_EACH_SOURCE, len(rows))))
             texts.setdefault(lang, []).extend(t for t in sample if t and main_script(t) == scripts.get(lang, LATIN))

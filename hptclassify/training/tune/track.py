@@ -69,7 +69,7 @@ class Tuner:
         if recipe.screen:
             self._set_bars(track, on_topic, segments, answers, held)
         harmless = (gold == NONE) & (held.protected if (held.protected & real).sum() >= _ENOUGH_PROTECTED else True)
-        texts = [row.text for row, chosen in zip(rows, harmless, strict=True) if chosen]
+        texts = [row.text for row, chosen in zip(rows, harmless, strict=True) if chosen and not row.alone]
         cascade = Cascade(self.loader, lang, track, on_topic)
         track.long_comment_score = long_comment_bar(cascade, texts, recipe.window, recipe.seed)
         return track, {name: round(figure["f1"].item(), 3) for name, figure in figures.items()}

@@ -15,6 +15,7 @@ from hptclassify.labels import ANTI_LGBT, HOMOPHOBIC, NONE
 _NOISE, _COPIES = 0.33, 8
 # What flagging every harmless row about LGBT+ people would cost, in F1. Higher spares them, and misses more hate.
 _SILENCING = 0.25
+_BETA = 1.5  # recall counts this much more than precision, since members are less sure of hate from a new source
 _SHRINK = 1.2  # the cost of large offsets, for each hostile row. It keeps them near 0 when there are few of those.
 _STEPS = np.arange(-2, 2.1, 0.25)
 _DIRECTIONS = np.array([[0, 1, 1], [0, 0, 1]])  # both hostile classes, then transphobic alone
@@ -39,8 +40,13 @@ def with_classes(gold: np.ndarray, answers: np.ndarray) -> np.ndarray:
     return np.where(gold == ANTI_LGBT, 1 + answers.mean(1)[:, 1:].argmax(1), gold)
 
 
+def _f_beta(flags: dict[str, np.ndarray]) -> np.ndarray:
+    precision, recall = flags["precision"], flags["recall"]
+    return (1 + _BETA**2) * precision * recall / np.maximum(_BETA**2 * precision + recall, 1e-12)
+
+
 def best_offsets(logits: np.ndarray, held: HeldOut) -> np.ndarray:
-    """Shifts of each member's logits that give the weighted vote its best sum of flag F1 and macro-F1.
+    """Shifts of each member's logits that give the weighted vote its best sum of flag F-beta and macro-F1.
 
     It is a coordinate search: all members move together, then a pair moves apart, then each moves alone. Moving a pair
     apart makes those two disagree on close calls, which the third member then decides.
@@ -59,7 +65,7 @@ def best_offsets(logits: np.ndarray, held: HeldOut) -> np.ndarray:
         matrix = confusion(truth, labels)
         silenced = (labels[protected] != NONE).sum() / max(protected.sum(), 1)
         cost = (offsets[:, 1] ** 2 + 5 * (offsets[:, 2] - offsets[:, 1]) ** 2).mean() + offsets.var(0).sum()
-        return float(flagging(matrix)["f1"] + macro_f1(matrix) - _SILENCING * silenced - shrink * cost)
+        return float(_f_beta(flagging(matrix)) + macro_f1(matrix) - _SILENCING * silenced - shrink * cost)
 
     alone, offsets = np.eye(logits.shape[1]), np.zeros(logits.shape[1:])
     together = [[np.outer(alone.sum(0), direction)] for direction in _DIRECTIONS]
