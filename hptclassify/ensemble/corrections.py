@@ -55,7 +55,9 @@ def kernel(sketches: np.ndarray, margin: np.ndarray, others: np.ndarray, other_m
     """
     cosines = (sketches @ others.T).round(6)  # rounding hides the order of the sums, which depends on the batch
     doubt = np.outer(sigmoid(margin + 3), sigmoid(other_margin + 3))
-    return 30 * np.maximum(cosines, 0) ** 3 + doubt * (8 * cosines + 0.5 + np.outer(margin + 1, other_margin + 1))
+    # The slope levels off, so that a few surprising corrections cannot turn the surest flags around.
+    slope = np.outer((margin + 1).clip(-2, 2), (other_margin + 1).clip(-2, 2))
+    return 30 * np.maximum(cosines, 0) ** 3 + doubt * (8 * cosines + 0.5 + slope)
 
 
 class Similar(NamedTuple):
