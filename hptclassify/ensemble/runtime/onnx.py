@@ -40,7 +40,8 @@ def open_session(graph: bytes, tensors: Tensors, threads: int = 1) -> onnxruntim
         graph,
         options,
         ["CPUExecutionProvider"],
-        disabled_optimizers=["SkipLayerNormFusion"],  # the fused kernel is the slower one on a CPU
+        # On a CPU the first fused kernel is the slower one, and the second asks the system for memory at every call.
+        disabled_optimizers=["SkipLayerNormFusion", "BiasGeluFusion"],
     )
 
 
