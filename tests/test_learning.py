@@ -19,6 +19,7 @@ from hptclassify.training.data.rows import Row, text_key
 from hptclassify.training.data.sources import read_source
 from hptclassify.training.data.templates import WRITTEN, harmless_rows, shipped
 from hptclassify.training.export.graph import product_graph
+from hptclassify.training.fit import stems
 from hptclassify.training.fit.finetune import schedule
 from hptclassify.training.fit.integer import speed_up_frozen
 from hptclassify.training.fit.losses import class_loss, stance_loss
@@ -121,6 +122,24 @@ def test_umbrella_terms_and_passing_tags():
     text = "the storm took the roof off and everybody in the house was furious about it"
     (tagged,) = derived("tag", Row.of(text, NONE, "other_hate"), Row.of(text + " zorp", HOMOPHOBIC))
     assert (text in tagged.text != text, tagged.hostile, tagged.about) == (True, False, 1)
+
+
+def test_no_written_row_is_a_comment_that_the_tests_hold(tmp_path):
+    (tmp_path / "rows.csv").write_text("text,label\nzorp,homophobic\nnice,none\n")
+    data = {"dev": Source(path="rows.csv", split="dev"), "short": Source(path="short.toml", reader="templates")}
+    keys = {
+        text_key(row.text) for row in Corpus.load(Recipe(name="r", data=data, members={"m": Linear()}), tmp_path).train
+    }
+    assert {"gays", "transgendermenaremen"} <= keys
+    assert keys.isdisjoint(map(text_key, ["gay", "👬", "Trans men are men"]))
+
+
+def test_an_ending_means_what_it_adds_to_its_stems(monkeypatch):
+    monkeypatch.setattr(stems, "_STEMS", 2)
+    come, go, negative = np.eye(3, dtype=np.float32)
+    words = {"வர": come, "வரவில்லை": come + negative, "போக": go, "போகவில்லை": go + negative}
+    tokens, meanings = stems.pieces(dict.fromkeys(words, 1.0), np.array(list(words.values())))
+    assert [meanings[tokens.index(token)].argmax() for token in ("VARA", "POKA", "##VILAI")] == [0, 1, 2]
 
 
 def test_tamil_rows_keep_their_label_and_their_sound():

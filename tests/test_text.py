@@ -11,7 +11,7 @@ from hptclassify.text import papers
 from hptclassify.text.clean import clean
 from hptclassify.text.markup import visible
 from hptclassify.text.preprocess import FROM_CLEANED, FROM_RAW
-from hptclassify.text.romanise import romanise
+from hptclassify.text.romanise import respeller, romanise
 from hptclassify.text.windows import windows
 
 ANY_TEXT = st.text(st.characters(exclude_categories=()) | st.sampled_from("<>&;@#a .🏳️‍🌈⃠"))
@@ -164,3 +164,8 @@ assert all(text.isascii() for text in ThreadPoolExecutor(16).map(clean, texts))
 def test_a_wall_of_emoji_makes_little_text():
     wall = "".join(random.Random(0).choices([chr(code) for code in range(0x1F400, 0x1F4F0)] + [" "], k=200_000))
     assert sum(len(clean(window)) for window in windows(f"before {wall} after", 480)) < 500
+
+
+def test_tamil_has_one_spelling_in_both_scripts_and_english_keeps_its_own():
+    respell = respeller({"super", "video"}.__contains__)
+    assert respell("ரொம்ப நல்ல super videos!") == respell("romba nalla super videos!") == "ROMPA NALA super videos!"

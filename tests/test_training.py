@@ -188,6 +188,24 @@ def test_a_member_learns_with_narrower_layers(base, data, tmp_path):
         assert accuracy(LABELS[label] for label in member_logits(out, "one", device).argmax(1)) > 0.9
 
 
+@pytest.mark.parametrize("kind", ["embeddings", "adapter_rank"])
+def test_a_graft_lets_an_english_encoder_read_tamil(make_base, base, data, tmp_path, monkeypatch, kind):
+    from hptclassify.training.fit import graft
+
+    monkeypatch.setattr(graft, "_TAMIL_WORDS", 200)
+    monkeypatch.setattr(graft, "_NEIGHBOURS", 3)
+    spec = {"base": str(base), "graft": str(make_base("BertModel")), "langs": ["en", "ta", "ta-en"], "keep": "last"}
+    spec |= {"learning_rate": 0.01 if kind == "adapter_rank" else 0.003, "warmup_steps": 5, "epochs": 8}
+    tamil_data = [f'data.{lang}={{path="{lang}.jsonl", lang="{lang}", holdout=0.3}}' for lang in ("ta", "ta-en")]
+    _, out = build(tmp_path, data, spec | {kind: [str(base)] if kind == "embeddings" else 8}, *tamil_data)
+    segments = [Segment("நல்ல படம் zorp", "ta"), Segment("nalla padam zorp", "ta-en"), Segment("nalla padam zorp", "en")]
+    fast, plain = (member(Classifier(out, device=device), "one") for device in ("cpu", "torch-cpu"))
+    tamil, romanised, english = fast.tokens(segments)
+    assert tamil == romanised != english
+    assert 1 not in tamil  # the unknown token
+    assert fast.outputs(segments)[:2].argmax(1).tolist() == plain.outputs(segments)[:2].argmax(1).tolist() == [1, 1]
+
+
 def test_albert_trains_and_exports(make_base, data, tmp_path):
     base = make_base("AlbertModel", embedding_size=16)
     spec = {

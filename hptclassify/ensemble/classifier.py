@@ -21,7 +21,6 @@ from hptclassify.ensemble.segments import Segment
 from hptclassify.ensemble.verdict import Judgement, Policy, Verdict
 from hptclassify.errors import ModelError, UsageError
 from hptclassify.labels import LABELS, NONE, Vote
-from hptclassify.text.markup import visible
 from hptclassify.text.windows import clauses
 from hptclassify.threads import Lock
 
@@ -40,7 +39,7 @@ def _text(value: object) -> str:
 
 
 def _segments_in(lang: str, comments: Sequence[Comment]) -> list[Segment]:
-    return [segment for comment in comments for track, segment in comment.segments if track == lang]
+    return [segment for comment in comments for segment in comment.segments if segment.lang == lang]
 
 
 class Classifier:
@@ -119,7 +118,7 @@ class Classifier:
         known = {text: value for text in contexts if (value := self._topics.get(text)) is not None}
         new = self.route([text for text in dict.fromkeys(contexts) if text not in known])
         about = {lang: iter(step.about_topic(_segments_in(lang, new))) for lang, step in self.cascades[False].items()}
-        found = {post.text: sum(next(about[lang]) for lang, _ in post.segments) > 0 for post in new}
+        found = {post.text: sum(next(about[segment.lang]) for segment in post.segments) > 0 for post in new}
         self._remember(self._topics, {text: found[text] for text in found if len(text) <= _CACHED_LENGTH})
         known |= found
         return [known[text] for text in contexts]
@@ -130,7 +129,7 @@ class Classifier:
         bars = {lang: cascade.track.long_comment_score for lang, cascade in cascades.items()}
         results: list[Judgement | None] = []
         for comment in comments:
-            parts = [next(judged[lang]) for lang, _ in comment.segments]
+            parts = [next(judged[segment.lang]) for segment in comment.segments]
             whole = long_comments.combine(parts, comment.windowed, bars) if parts else None
             results.append(None if comment.unread and not (whole and whole.flagged) else whole)
         return results
@@ -145,7 +144,7 @@ class Classifier:
             (row, clause)
             for row, (comment, judged) in enumerate(zip(comments, results, strict=True))
             if judged and judged.score >= _DOUBTFUL and not (judged.flagged or comment.windowed) and self.two_answers
-            for clause in clauses(visible(comment.text))
+            for clause in clauses(comment.shown)
         ]
         again = self._vote(self.route([clause for _, clause in doubtful]), policy, on_topic) if doubtful else []
         for (row, _), judged in zip(doubtful, again, strict=True):

@@ -14,7 +14,7 @@ from hptclassify.ensemble.routing import Comment
 from hptclassify.ensemble.verdict import DIGITS, Judgement
 from hptclassify.ensemble.voting import log_odds, sigmoid
 from hptclassify.labels import ANTI_LGBT, HOMOPHOBIC, NONE
-from hptclassify.text.clean import clean
+from hptclassify.text.clean import normalise
 
 # These constants are part of the stored format.
 NGRAMS = NgramEntry("clean", "", chars=(3, 5), words=2, bits=18)
@@ -25,8 +25,8 @@ _SLICE = 512  # comments compared at once, which bounds the memory
 
 
 def cleaned(comment: Comment) -> str:
-    whole = len(comment.segments) == 1 and comment.segments[0][1].raw is comment.text
-    return comment.segments[0][1].cleaned if whole else clean(comment.text)
+    whole = len(comment.segments) == 1 and comment.segments[0].raw is comment.text
+    return comment.segments[0].cleaned if whole else normalise(comment.shown)
 
 
 def digests(texts: Sequence[str]) -> np.ndarray:

@@ -27,6 +27,13 @@ class NgramEntry(Struct, tag_field="kind", tag="linear"):
     bits: int
 
 
+class GraftEntry(Struct):
+    """Tamil tokens that follow an English encoder's own."""
+
+    langs: tuple[str, ...]  # those whose words are spelt by their sounds before they are tokenised
+    vectors: str
+
+
 class TransformerEntry(Struct, tag_field="kind", tag="transformer"):
     preprocess: Preprocess
     base: str
@@ -39,6 +46,7 @@ class TransformerEntry(Struct, tag_field="kind", tag="transformer"):
     vectors: str | None = None  # None: `weights` holds adapters, and the rest comes from `base`
     base_checksum: int | None = None
     base_revision: str | None = None
+    graft: GraftEntry | None = None
 
 
 class FrozenEntry(Struct, tag_field="kind", tag="frozen"):

@@ -14,10 +14,10 @@ T = TypeVar("T")
 class Segment:
     """A text, with the tokens and members' outputs that have been worked out for it, so that none is made twice."""
 
-    __slots__ = ("cleaned", "outputs", "raw", "tokens")
+    __slots__ = ("cleaned", "lang", "outputs", "raw", "tokens")
 
-    def __init__(self, raw: str, cleaned: str | None = None) -> None:
-        self.raw = raw
+    def __init__(self, raw: str, lang: str = "en", cleaned: str | None = None) -> None:
+        self.raw, self.lang = raw, lang
         self.cleaned = clean(raw) if cleaned is None else cleaned
         self.tokens: dict[str, list[int]] = {}  # by preprocessing and tokenizer
         self.outputs: dict[str, np.ndarray] = {}  # by member

@@ -133,28 +133,34 @@ class Reader:
             raise DataError(f"{self.shown} is cut short or damaged ({type(error).__name__}: {error})") from None
 
     def _is_document(self, head: bytes, ended: bool) -> bool | None:
-        """Whether text that starts with `head` is a JSON document, or None if more of it is needed to tell."""
-        if _X_ARCHIVE.match(head) or _ARRAY.match(head):
-            first, _, rest = head.lstrip().partition(b"\n")
-            return not (first.rstrip().endswith(b"]") and _parsed(rest.partition(b"\n")[0]))
+        """Whether text that starts so is one JSON document and not JSONL, or None if it is too short to tell."""
         first, newline, rest = head.lstrip().partition(b"\n")
+        if _X_ARCHIVE.match(head) or _ARRAY.match(head):
+            # An array on a line of its own, with a record under it, is a broken line of JSONL.
+            return not (first.rstrip().endswith(b"]") and _parsed(rest.partition(b"\n")[0]))
         if not first.startswith(b"{"):
             return False
-        if not (newline or ended):  # a line past the limit is a document, unless its start shows a comment's own text
-            own = any(f'"{key}":'.encode() in first[:200].split(b"[")[0].lower() for key in self.known)
-            return None if len(head) <= jsonl.MAX_LINE else b"[{" in first[:_LOOK].replace(b" ", b"") and not own
+        if not (newline or ended):
+            return self._overlong_is_document(first) if len(head) > jsonl.MAX_LINE else None
         if (record := _parsed(first)) is None:
-            if re.search(rb"\}\r+\{", first):
-                raise DataError(
-                    f"{self.shown} has lines that end in CR. Use: tr '\\r' '\\n' < {self._quoted} | hptclassify"
-                )
-            if first.rstrip()[-1:] in b",{[" and not ended and rest.count(b"\n") < 1:
-                return None
-            return bool(_INDENTED.match(head[:_LOOK]))
+            self._refuse_cr(first)
+            awaits_second_line = first.rstrip()[-1:] in b",{[" and not ended and b"\n" not in rest
+            return None if awaits_second_line else bool(_INDENTED.match(head[:_LOOK]))
         # A lone line that holds a list of comments is a document. With a second line it is the first record of many.
         if rest.strip() or has_own_text(record, self.given) or not re.search(rb"\[\s*\{", first):
             return False
         return True if ended else None
+
+    def _overlong_is_document(self, line: bytes) -> bool:
+        """A line past the limit is a document if it holds a list of objects, with no comment's text before it."""
+        start = line[:200].split(b"[")[0].lower()
+        return b"[{" in line[:_LOOK].replace(b" ", b"") and not any(f'"{key}":'.encode() in start for key in self.known)
+
+    def _refuse_cr(self, line: bytes) -> None:
+        if re.search(rb"\}\r+\{", line):
+            raise DataError(
+                f"{self.shown} has lines that end in CR. Use: tr '\\r' '\\n' < {self._quoted} | hptclassify"
+            )
 
     def _textual(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
         held: list[bytes] = []

@@ -1,13 +1,15 @@
-"""One phonetic spelling for Tamil in either script, so that the two Tamil tracks can share their data."""
+"""One phonetic spelling for Tamil in either script, so that the two Tamil tracks share their data and their tokens."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 _CONSONANTS = "கஙசஞடணதநபமயரலவழளறனஜஷஸஹஶ"
 _VOWELS, _SIGNS = "அஆஇஈஉஊஎஏஐஒஓஔ", "்ாிீுூெேைொோௌ"
 _DIGRAPHS = {"zh": "l", "th": "t", "dh": "t", "ch": "s", "sh": "s", "ee": "i", "oo": "u"}
 _UNVOICED = str.maketrans("gdbjzwcq", "ktpssvkk")  # Tamil spelling does not mark voicing
 _DOUBLED = re.compile(r"([a-z])\1+")
+_WORD = re.compile("[a-z]+|[\u0b80-\u0bff]+")
 
 
 class Spelling:
@@ -32,3 +34,19 @@ def romanise(cleaned: str) -> str:
     for spelling, sound in _DIGRAPHS.items():
         cleaned = cleaned.replace(spelling, sound)
     return _DOUBLED.sub(r"\1", _PHONETIC(cleaned.translate(_UNVOICED)))
+
+
+def sounds(word: str) -> str:
+    """A Tamil word as a grafted vocabulary spells it: phonetically, and in capitals to keep it apart from English."""
+    return romanise(word).replace("ஃ", "").upper()
+
+
+def respeller(is_english: Callable[[str], bool]) -> Callable[[str], str]:
+    """A function that spells the Tamil words of a cleaned text by their sounds, and leaves the English ones."""
+
+    @lru_cache(2**15)
+    def respelt(word: str) -> str:
+        english = word.isascii() and (is_english(word) or (len(word) > 5 and is_english(word.removesuffix("s"))))
+        return word if english else sounds(word)
+
+    return lambda cleaned: _WORD.sub(lambda word: respelt(word[0]), cleaned)

@@ -18,8 +18,8 @@ from hptclassify.errors import UsageError
 from hptclassify.training import card
 from hptclassify.training.data.corpus import Corpus
 from hptclassify.training.export.transformer import export
-from hptclassify.training.fit.languages import language_scripts, train_identifier, train_router
-from hptclassify.training.fit.members import fine_tune, fit_linear
+from hptclassify.training.fit.languages import language_scripts, language_texts, train_identifier, train_router
+from hptclassify.training.fit.members import fine_tune, fit_linear, graft_of
 from hptclassify.training.fit.screen import train_screen
 from hptclassify.training.progress import say
 from hptclassify.training.recipe import Frozen, Linear, Transformer
@@ -65,7 +65,7 @@ class Build:
         """Find a missing model now, not hours into the run."""
         for spec in map(self.recipe.members.__getitem__, names):
             if isinstance(spec, Transformer):
-                for base in (spec.base, *spec.embeddings):
+                for base in filter(None, (spec.base, spec.graft, *spec.embeddings)):
                     fetch_base(base)
             elif isinstance(spec, Frozen):
                 FrozenMember(_frozen_entry(spec), "cpu")
@@ -74,7 +74,9 @@ class Build:
         spec = self.recipe.members[name]
         say(f"{name}: {'fitting' if isinstance(spec, Linear) else 'storing'}")
         if isinstance(spec, Transformer):
-            return export(name, spec, trained[name], self.store)
+            return export(
+                name, spec, trained[name], graft_of(spec, self.corpus, self.work, self.accelerator), self.store
+            )
         return (
             fit_linear(name, spec, self.corpus, self.work, self.store)
             if isinstance(spec, Linear)
@@ -91,11 +93,12 @@ class Build:
             tracks={},
             scripts=language_scripts(corpus),
         )
+        texts = language_texts(corpus, manifest.scripts) if manifest.routed or recipe.identify_languages else {}
         if manifest.routed:
-            manifest.router = train_router(corpus, manifest, self.work, self.store)
+            manifest.router = train_router(texts, manifest, self.work, self.store)
         if recipe.identify_languages:
             say("fitting the language identifier")
-            manifest.identifier = train_identifier(corpus, manifest, self.work, self.store)
+            manifest.identifier = train_identifier(texts, manifest, recipe.seed, self.work, self.store)
         return manifest
 
     def _screen(self, lang: str, loader: Loader) -> ScreenEntry | None:

@@ -80,6 +80,7 @@ class Transformer(Member, tag="transformer", kw_only=True):
     feed_forward: Count | None = None
     embeddings: tuple[str, ...] = ()
     trim_vocabulary: bool = False
+    graft: str = ""
     adapter_rank: Count | None = None
     adapter_layers: Count = 8
     pooling: Pooling = "mean"
@@ -94,11 +95,18 @@ class Transformer(Member, tag="transformer", kw_only=True):
     finish: dict[str, Rate] = {}
     keep: Literal["average_precision", "macro_f1", "last"] = "average_precision"
 
+    @property
+    def grafted(self) -> tuple[str, ...]:
+        """The languages that are read through the grafted vocabulary."""
+        return tuple(lang for lang in self.langs if self.graft and lang != "en")
+
     def __post_init__(self) -> None:
         if self.feed_forward and self.adapter_rank:
             raise ValueError("`feed_forward` changes the base model, which adapters must leave whole")
         if self.trim_vocabulary and not self.embeddings:
             raise ValueError("`trim_vocabulary` needs `embeddings`")
+        if self.graft and (self.trim_vocabulary or not (self.embeddings or self.adapter_rank)):
+            raise ValueError("`graft` needs `embeddings` or adapters, and cannot go with `trim_vocabulary`")
         if self.trim_vocabulary and self.finish:
             raise ValueError("`finish` would trim the vocabulary again, so it cannot go with `trim_vocabulary`")
 

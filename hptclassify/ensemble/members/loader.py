@@ -65,17 +65,22 @@ class Loader:
         path = self.folder.file(entry.tokenizer)
         return self._once("tokenizer", entry.tokenizer, lambda: Tokenizer.from_file(str(path)))
 
+    def _table(self, name: str) -> Vectors:
+        return self._once("table", name, lambda: Vectors(**load_file(self.folder.file(name))))
+
+    def _grafted(self, entry: TransformerEntry, own: Vectors) -> Vectors:
+        return own.followed_by(Vectors(**load_file(self.folder.file(entry.graft.vectors)))) if entry.graft else own
+
     def vectors(self, entry: TransformerEntry) -> Vectors:
-        name = entry.vectors
-        if name is None:
+        if (name := entry.vectors) is None:
             return self._loaded.get(("vectors", entry.weights)) or self._weights(entry)[1]
-        return self._once("vectors", name, lambda: Vectors(**load_file(self.folder.file(name))))
+        return self._once("vectors", entry.weights, lambda: self._grafted(entry, self._table(name)))
 
     def _weights(self, entry: TransformerEntry) -> tuple[Tensors, Vectors]:
         tensors = load_file(self.folder.file(entry.weights))
-        if entry.vectors:
-            return tensors, self.vectors(entry)
-        tensors, self._loaded["vectors", entry.weights] = merge_adapters(entry, tensors)
+        if entry.vectors is None:
+            tensors, own = merge_adapters(entry, tensors)
+            self._loaded["vectors", entry.weights] = self._grafted(entry, own)
         return tensors, self.vectors(entry)
 
     def _load(self, entry: Entry) -> Member:

@@ -1,7 +1,6 @@
 """A fine-tuned transformer as a member."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -9,21 +8,33 @@ from tokenizers import Tokenizer
 
 from hptclassify.ensemble.manifest import TransformerEntry
 from hptclassify.ensemble.segments import Segment, cached
+from hptclassify.text.preprocess import Preprocess
+from hptclassify.text.romanise import respeller
 
 
 class Runtime(Protocol):
     def outputs(self, sequences: list[list[int]]) -> np.ndarray: ...
 
 
-@dataclass(frozen=True)
-class TransformerMember:
-    entry: TransformerEntry
-    tokenizer: Tokenizer
-    runtime: Runtime
+class Tokenising:
+    """Segments as token ids, in training and in labelling. Text in the `grafted` languages is respelt first."""
 
-    def _encode(self, segments: list[Segment]) -> list[list[int]]:
-        texts = [segment.text(self.entry.preprocess) for segment in segments]
-        return [encoding.ids for encoding in self.tokenizer.encode_batch_fast(texts)]
+    def __init__(self, tokenizer: Tokenizer, preprocess: Preprocess, grafted: Collection[str] = ()) -> None:
+        self.tokenizer, self.preprocess, self.grafted = tokenizer, preprocess, grafted
+        self.respell = respeller(lambda word: tokenizer.token_to_id(word) is not None)
+
+    def _text(self, segment: Segment) -> str:
+        text = segment.text(self.preprocess)
+        return self.respell(text) if segment.lang in self.grafted else text
+
+    def __call__(self, segments: Sequence[Segment]) -> list[list[int]]:
+        return [encoding.ids for encoding in self.tokenizer.encode_batch_fast(list(map(self._text, segments)))]
+
+
+class TransformerMember:
+    def __init__(self, entry: TransformerEntry, tokenizer: Tokenizer, runtime: Runtime) -> None:
+        self.entry, self.runtime = entry, runtime
+        self._encode = Tokenising(tokenizer, entry.preprocess, entry.graft.langs if entry.graft else ())
 
     def tokens(self, segments: Sequence[Segment]) -> list[list[int]]:
         limit, key = self.entry.max_tokens, f"{self.entry.preprocess} {self.entry.tokenizer}"

@@ -32,6 +32,18 @@ class Vectors(NamedTuple):
     def look_up(self, ids: np.ndarray) -> np.ndarray:
         return restore(self.values[ids], self.scale[ids])
 
+    def followed_by(self, more: "Vectors") -> "Vectors":
+        """One table of both. `more` has four bits a value, which fit exactly in the other table's eight."""
+        values, scale = more
+        if self.values.dtype != values.dtype:
+            values, scale = restore(values, np.full_like(scale, 2)).astype(np.int8), scale / 2
+        return Vectors(np.concatenate([self.values, values]), np.concatenate([self.scale, scale]))
+
+
+def base_vectors(table: np.ndarray) -> Vectors:
+    """A member's own word vectors, in eight bits."""
+    return Vectors(*quantise(table, 127))
+
 
 def is_matrix(name: str, dimensions: int) -> bool:
     """Whether this is one of the encoder's linear layers, which hold nearly all of the size and the work."""
@@ -73,7 +85,7 @@ def merge_adapters(entry: TransformerEntry, adapters: Tensors) -> tuple[Tensors,
                 down, up = (adapters[f"{layer}.lora_{side}.default.weight"].astype(np.float32) for side in "AB")
                 tensor = tensor + up @ down
             if name == WORD_VECTORS:
-                vectors = Vectors(*quantise(tensor, 127))
+                vectors = base_vectors(tensor)
             else:
                 tensors |= compress({name: tensor})
     return tensors, vectors

@@ -14,6 +14,7 @@ from hptclassify.records.labelled import read_labelled
 from hptclassify.training.data.derive import DERIVE
 from hptclassify.training.data.rows import Row, text_key
 from hptclassify.training.data.sources import read_source
+from hptclassify.training.data.templates import shipped
 from hptclassify.training.recipe import Member, Recipe, Source
 
 
@@ -21,7 +22,8 @@ def _avoided(pattern: str, folder: Path) -> set[str]:
     files = list(folder.glob(pattern)) if pattern else []
     if pattern and not files:
         raise DataError(f'`avoid` matches no file: there is no {folder / pattern}. To go without, add --set avoid=""')
-    return {text_key(example.text) for path in files for example in read_labelled(path)}
+    texts = [example.text for path in files for example in read_labelled(path)]
+    return set(map(text_key, texts + shipped("held-back.toml")["comments"]))
 
 
 @dataclass(frozen=True)

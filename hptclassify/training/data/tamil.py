@@ -3,6 +3,7 @@
 import random
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from hptclassify.text.romanise import Spelling
 from hptclassify.training.data.rows import Row
@@ -11,6 +12,8 @@ from hptclassify.training.data.templates import shipped
 _LONGEST = 110  # characters
 _COVERED = 0.75  # the share of a row's words that the glossary must have
 _KEPT_ENGLISH = 0.1  # the chance that a word stays in English all the same, as it does in real comments
+_SPOKEN = 0.6  # the share of rows that get the endings of speech
+_MUST = re.compile("(?<=[க-ஹ]) வேண்டும்")  # speech joins it to the infinitive before it
 _CLAUSE = re.compile(r"[^.,!?;:\"]++|.", re.DOTALL)
 _PLACES = ("words", "verbs", "endings")  # in the order of a Tamil clause
 
@@ -20,7 +23,7 @@ _VOWELS = ("a aa i ee u oo e e ai o o au", "a a i i u u e e ai o o au")
 _SPELLINGS = [Spelling(_CONSONANTS.split(), vowels.split()) for vowels in _VOWELS]
 _VOICED = re.compile(r"(?<=[aeiounm])(?:k|th|t|p)(?=[aeiou])")
 _VOICES = {"k": "g", "th": "dh", "t": "d", "p": "b"}
-_TAMIL_WORD = re.compile("[\u0b80-\u0bff]+")
+TAMIL_WORD = re.compile("[\u0b80-\u0bff]+")
 
 
 def _glossary() -> dict[str, tuple[int, list[str]]]:
@@ -32,6 +35,36 @@ def _glossary() -> dict[str, tuple[int, list[str]]]:
             english, tamil = line.split(" = ")
             entries |= dict.fromkeys(english.split(","), (place, tamil.split(",")))
     return entries
+
+
+def glosses() -> dict[str, tuple[str, bool]]:
+    """Each Tamil word of the glossary, with its English and whether it is a noun or the like, which keeps its stem."""
+    entries = reversed(_glossary().items())
+    return {
+        form: (english, not place)
+        for english, (place, forms) in entries
+        for form in forms
+        if TAMIL_WORD.fullmatch(form)
+    }
+
+
+@cache
+def _spoken_endings() -> list[tuple[str, list[str]]]:
+    lines = (line.split(" = ") for line in shipped("glossary-ta.toml")["spoken"].split("\n") if line)
+    return [(written, spoken.split(",")) for written, spoken in lines]
+
+
+def spoken_forms(word: str) -> list[str]:
+    """The word with the endings that speech, and so most comments, have in place of its written one."""
+    for written, spoken in _spoken_endings():
+        if word.endswith(written):
+            return [word.removesuffix(written) + ending for ending in spoken]
+    return []
+
+
+def _as_spoken(text: str, rng: random.Random) -> str:
+    text = _MUST.sub(lambda _: rng.choice(("ணும்", "ணும்", " வேணும்")), text)
+    return TAMIL_WORD.sub(lambda word: rng.choice([word[0], *2 * spoken_forms(word[0])]), text)
 
 
 def code_switch(rows: list[Row], count: int, rng: random.Random) -> Iterator[Row]:
@@ -54,7 +87,8 @@ def code_switch(rows: list[Row], count: int, rng: random.Random) -> Iterator[Row
     for kind, share in (("hostile", 0.4), ("lgbt_benign", 0.35), ("other_hate", 0.17), ("benign", 0.08)):
         group = [row for row in fitting if row.kind == kind]
         for row in rng.choices(group, k=round(count * share)) if group else ():
-            yield row._replace(text=_CLAUSE.sub(translated, row.text.lower()))
+            text = _CLAUSE.sub(translated, row.text.lower())
+            yield row._replace(text=_as_spoken(text, rng) if rng.random() < _SPOKEN else text)
 
 
 def _typed(text: str, spelling: Spelling, voiced: bool) -> str:
@@ -62,11 +96,11 @@ def _typed(text: str, spelling: Spelling, voiced: bool) -> str:
         latin = spelling(found[0]).replace("ss", "ch")
         return (_VOICED.sub(lambda stop: _VOICES[stop[0]], latin) if voiced else latin).replace("thth", "th")
 
-    return _TAMIL_WORD.sub(word, text)
+    return TAMIL_WORD.sub(word, text)
 
 
 def transliterate(rows: list[Row], count: int, rng: random.Random) -> Iterator[Row]:
     """Type a row that is in Tamil script in Latin letters, in one of the ways that people do."""
-    fitting = [row for row in rows if _TAMIL_WORD.search(row.text)]
+    fitting = [row for row in rows if TAMIL_WORD.search(row.text)]
     for row in rng.sample(fitting, min(count, len(fitting))):
         yield row._replace(text=_typed(row.text, rng.choice(_SPELLINGS), voiced=rng.random() < 0.6))

@@ -13,6 +13,7 @@ import torch
 from accelerate import Accelerator
 from safetensors.torch import load_file
 
+from hptclassify.ensemble.members.transformer import Tokenising
 from hptclassify.ensemble.runtime.batching import batches, pad
 from hptclassify.ensemble.segments import Segment
 from hptclassify.ensemble.voting import probabilities as class_probabilities
@@ -20,6 +21,7 @@ from hptclassify.evaluation.metrics import average_precision, confusion, macro_f
 from hptclassify.labels import LABELS, NONE, STANCE_OUTPUTS
 from hptclassify.training.data.rows import Row
 from hptclassify.training.fit import checkpoint
+from hptclassify.training.fit.graft import Graft
 from hptclassify.training.fit.integer import speed_up_frozen
 from hptclassify.training.fit.losses import class_loss, stance_loss
 from hptclassify.training.fit.pretrained import load_network, load_tokenizer
@@ -79,22 +81,27 @@ class FineTuning:
     """One run. Every step is seeded by its number, so a resumed run ends with the weights of an unbroken one."""
 
     def __init__(
-        self, name: str, spec: Transformer, data: TrainingSet, accelerator: Accelerator, start: Path | None
+        self,
+        name: str,
+        spec: Transformer,
+        data: TrainingSet,
+        accelerator: Accelerator,
+        graft: Graft | None = None,
+        start: Path | None = None,
     ) -> None:
         self.name, self.spec, self.data, self.accelerator = name, spec, data, accelerator
-        texts, dev_texts = ([Segment(row.text).text(spec.preprocess) for row in rows] for rows in (data.rows, data.dev))
-        tokenizer = load_tokenizer(spec)
+        segments = [Segment(row.text, row.lang) for row in data.rows]
+        tokenizer = graft.tokenizer(load_tokenizer(spec)) if graft else load_tokenizer(spec)
         self.vocabulary = None
         if spec.trim_vocabulary:
-            self.vocabulary = needed_tokens(tokenizer, texts)
+            self.vocabulary = needed_tokens(tokenizer, [segment.text(spec.preprocess) for segment in segments])
             tokenizer = trimmed(tokenizer, self.vocabulary)
         tokenizer.enable_truncation(spec.max_tokens)
-        self.tokens, self.dev_tokens = (
-            [encoding.ids for encoding in tokenizer.encode_batch_fast(part)] for part in (texts, dev_texts)
-        )
+        self.tokenise = Tokenising(tokenizer, spec.preprocess, spec.grafted)
+        self.tokens = self.tokenise(segments)
         torch.manual_seed(data.seed)
         outputs = len(STANCE_OUTPUTS if data.stance else LABELS)
-        self.network = load_network(spec, outputs, self.vocabulary).to(accelerator.device)
+        self.network = load_network(spec, outputs, self.vocabulary, graft).to(accelerator.device)
         if start:  # its layers may be narrower than the base model's
             for key, tensor in load_file(start).items():
                 self.network.get_parameter(key).data = tensor.to(accelerator.device)
@@ -140,12 +147,17 @@ class FineTuning:
         self.stepper.zero_grad()
 
     @torch.inference_mode()
-    def _dev_figures(self) -> dict[str, float]:
+    def probabilities(self, segments: Sequence[Segment]) -> np.ndarray:
+        """Each class's probability by the text alone, from the network as it stands."""
         self.network.eval()
-        probabilities = np.empty((len(self.dev_tokens), 3))
-        for batch in batches([len(ids) for ids in self.dev_tokens], _TOKEN_BUDGET // 4):
-            outputs = self.network(*self._inputs([self.dev_tokens[i] for i in batch])).double().cpu().numpy()
+        tokens, probabilities = self.tokenise(segments), np.empty((len(segments), len(LABELS)))
+        for batch in batches([len(ids) for ids in tokens], _TOKEN_BUDGET // 4):
+            outputs = self.network(*self._inputs([tokens[i] for i in batch])).double().cpu().numpy()
             probabilities[batch] = class_probabilities(outputs, on_topic=False)
+        return probabilities
+
+    def _dev_figures(self) -> dict[str, float]:
+        probabilities = self.probabilities([Segment(row.text, row.lang) for row in self.data.dev])
         gold = np.array([row.gold(on_topic=False) for row in self.data.dev])
         return {
             "average_precision": average_precision(gold != NONE, 1 - probabilities[:, NONE]),

@@ -37,9 +37,10 @@ def language_scripts(corpus: Corpus) -> dict[str, str]:
     return {lang: count.most_common(1)[0][0] if count else LATIN for lang, count in counts.items()}
 
 
-def _texts(corpus: Corpus, scripts: dict[str, str], rng: random.Random) -> dict[str, list[str]]:
+def language_texts(corpus: Corpus, scripts: dict[str, str]) -> dict[str, list[str]]:
     """Each language's comments in its own script. A language that has no members counts as written in Latin letters."""
     texts: dict[str, list[str]] = {}
+    rng = random.Random(corpus.recipe.seed)
     for (source, lang), group in groupby(corpus.train, lambda row: (row.source, row.lang)):
         if (spec := corpus.recipe.data[source]).rate and spec.make in (None, "transliterate"):
             rows = list(group)
@@ -73,8 +74,7 @@ def _fit(groups: list[list[str]], entry: NgramEntry, work: Path, c: float) -> di
     return fit_ngrams([text for group in groups for text in group], targets, entry, work, c)
 
 
-def train_router(corpus: Corpus, manifest: Manifest, work: Path, store: Store) -> NgramEntry:
-    texts = _texts(corpus, manifest.scripts, random.Random(corpus.recipe.seed))
+def train_router(texts: dict[str, list[str]], manifest: Manifest, work: Path, store: Store) -> NgramEntry:
     entry = NgramEntry("clean", "", chars=(3, 4), words=1, bits=16)
     entry.weights = store.put_tensors("router", _fit([texts[lang] for lang in manifest.routed], entry, work, c=5))
     return entry
@@ -118,10 +118,11 @@ def _phrases(lang: str, words: list[str], rng: random.Random) -> Iterator[list[s
         yield rng.choices(words, cum_weights=zipf, k=rng.choice((1, 1, 2, 2, 3, 3, 4, 5, 7, 10)))
 
 
-def train_identifier(corpus: Corpus, manifest: Manifest, work: Path, store: Store) -> NgramEntry:
+def train_identifier(
+    texts: dict[str, list[str]], manifest: Manifest, seed: int, work: Path, store: Store
+) -> NgramEntry:
     """Foreign text comes from word frequencies, and from any source whose language has no members."""
-    rng = random.Random(corpus.recipe.seed)
-    texts = _texts(corpus, manifest.scripts, rng)
+    rng, texts = random.Random(seed), dict(texts)
     latin = [lang for lang, script in manifest.scripts.items() if script == LATIN]
     # Tamil film comments hold some in Hindi, which must not be learnt as ours.
     written = shipped("foreign.toml")["words"]

@@ -11,17 +11,27 @@ from safetensors.torch import load_file
 from hptclassify.ensemble.manifest import NgramEntry
 from hptclassify.ensemble.segments import Segment
 from hptclassify.ensemble.store import Store, fingerprint
+from hptclassify.text.clean import clean
 from hptclassify.training.data.corpus import Corpus
 from hptclassify.training.data.rows import Row
 from hptclassify.training.fit.checkpoint import save_tensors
 from hptclassify.training.fit.finetune import FineTuning, TrainingSet
+from hptclassify.training.fit.graft import Graft, make_graft
 from hptclassify.training.fit.linear import class_targets, fit_ngrams
+from hptclassify.training.fit.pretrained import load_tokenizer
 from hptclassify.training.recipe import Linear, Transformer
 
 _NOT_IN_WEIGHTS = ("mix", "langs", "learns_from", "finish")  # these only choose the rows
 # A last pass shows this share of an epoch's usual rows, at this share of the learning rate. Less of the first forgets
 # more, and less of the second learns less of what is new.
 _REPLAYED, _FINISHING_RATE = 0.1, 0.25
+
+
+def graft_of(spec: Transformer, corpus: Corpus, work: Path, accelerator: Accelerator) -> Graft | None:
+    if not spec.graft:
+        return None
+    texts = [clean(row.text) for row in corpus.train if row.lang in spec.grafted]
+    return make_graft(spec.graft, load_tokenizer(spec), texts, work, accelerator)
 
 
 def fine_tune(name: str, spec: Transformer, corpus: Corpus, work: Path, accelerator: Accelerator) -> Path:
@@ -35,7 +45,9 @@ def fine_tune(name: str, spec: Transformer, corpus: Corpus, work: Path, accelera
         settings = {key: value for key, value in msgspec.structs.asdict(stage).items() if key not in _NOT_IN_WEIGHTS}
         result = work / f"{start.stem if start else name}-{fingerprint(settings, data)}.safetensors"
         if not result.exists():
-            FineTuning(name, stage, data, accelerator, start).run(result)
+            with accelerator.main_process_first():  # the others then find the words' meanings in its checkpoint
+                graft = graft_of(spec, corpus, work, accelerator)
+            FineTuning(name, stage, data, accelerator, graft, start).run(result)
         return result
 
     usual = corpus.rates(spec)

@@ -10,8 +10,9 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer
 from hptclassify.ensemble.hub import fetch_base, quiet_transformers
 from hptclassify.ensemble.runtime.network import Network
 from hptclassify.ensemble.runtime.quantise import pack, restore
-from hptclassify.ensemble.runtime.weights import Vectors
+from hptclassify.ensemble.runtime.weights import Vectors, base_vectors
 from hptclassify.errors import UsageError
+from hptclassify.training.fit.graft import Graft
 from hptclassify.training.recipe import Transformer
 
 
@@ -38,13 +39,17 @@ def frozen_vectors(spec: Transformer, vocabulary: list[int] | None) -> Vectors:
     return Vectors(*pack(np.mean([table[vocabulary or slice(None)] for table in tables], 0)))
 
 
-def load_network(spec: Transformer, outputs: int, vocabulary: list[int] | None = None) -> Network:
+def load_network(
+    spec: Transformer, outputs: int, vocabulary: list[int] | None = None, graft: Graft | None = None
+) -> Network:
     """`vocabulary` lists the tokens to keep, by their ids in the base model."""
     encoder = _encoder(spec.base, spec.layers)
     network = Network(encoder, spec.pooling, outputs, spec.dropout)
-    if spec.embeddings:
-        table = torch.from_numpy(restore(*frozen_vectors(spec, vocabulary)))
-        encoder.set_input_embeddings(torch.nn.Embedding.from_pretrained(table))
+    if spec.embeddings or graft:
+        own = network.embeddings.weight.detach().numpy()
+        vectors = frozen_vectors(spec, vocabulary) if spec.embeddings else base_vectors(own)
+        table = restore(*(vectors.followed_by(graft.vectors(vectors)) if graft else vectors))
+        encoder.set_input_embeddings(torch.nn.Embedding.from_pretrained(torch.from_numpy(table)))
     if spec.adapter_rank:
         from peft import LoraConfig, inject_adapter_in_model
 
@@ -70,7 +75,7 @@ def load_network(spec: Transformer, outputs: int, vocabulary: list[int] | None =
 
 def load_tokenizer(spec: Transformer) -> Tokenizer:
     """The base model's tokenizer. Beyond English it keeps accents, since Tamil vowel signs are combining marks."""
-    marks = set(spec.langs) != {"en"}
+    marks = set(spec.langs) != {"en"} and not spec.graft
     options = {"keep_accents": True, "strip_accents": False} if marks else {}
     tokenizer = AutoTokenizer.from_pretrained(fetch_base(spec.base), **options).backend_tokenizer
     if marks and isinstance(tokenizer.normalizer, normalizers.Sequence):

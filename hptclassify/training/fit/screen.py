@@ -80,10 +80,10 @@ def train_screen(reads: str, lang: str, corpus: Corpus, loader: Loader, work: Pa
     def fit() -> Tensors:
         member = loader.member(reads)
         assert isinstance(member, TransformerMember)
-        sequences = member.tokens([Segment(row.text) for row, _ in rated])
+        sequences = member.tokens([Segment(row.text, row.lang) for row, _ in rated])
         return _fit(torch.from_numpy(restore(*vectors)), sequences, rated, recipe)
 
-    read_as = (entry.preprocess, entry.tokenizer, entry.vectors or entry.base_checksum)
+    read_as = (entry.preprocess, entry.tokenizer, entry.vectors or entry.base_checksum, entry.graft)
     floats = checkpointed(work, "screen", (rated, read_as, width, epochs, recipe.seed, recipe.on_topic), fit)
     network, tensors = ScreenNetwork(vectors.width, width, len(floats["head.3.bias"])), compress(floats)
     graph = store.put("graph", ".onnx", int8_graph(network.eval(), vectors.width, tensors))

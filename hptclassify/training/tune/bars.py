@@ -33,7 +33,8 @@ def long_comment_bar(cascade: Cascade, harmless: Sequence[str], limit: int, seed
     texts = rng.sample(harmless, min(_SOURCES, len(harmless)))
     posts = [windows("\n".join(map(visible, rng.choices(texts, k=_JOINED))), limit) for _ in range(_POSTS)]
     distinct = list({window: None for post in posts for window in post})
-    judged = dict(zip(distinct, cascade.judge([Segment(window) for window in distinct], Policy()), strict=True))
+    segments = [Segment(window, cascade.lang) for window in distinct]
+    judged = dict(zip(distinct, cascade.judge(segments, Policy()), strict=True))
     wholes = (long_comments.combine([judged[window] for window in post], True, {cascade.lang: 0}) for post in posts)
     return round(
         float(np.quantile([whole.score * whole.flagged for whole in wholes], 1 - _LONG_FALSE_ALARMS)) + 1e-4, 4

@@ -26,7 +26,9 @@ Figures = dict[str, float]
 class Tuner:
     def __init__(self, corpus: Corpus, loader: Loader, store: Store) -> None:
         self.corpus, self.recipe, self.loader, self.store = corpus, corpus.recipe, loader, store
-        self.segments = {row.text: Segment(row.text) for row in corpus.dev}  # both questions share members' outputs
+        self.segments = {
+            row: Segment(row.text, row.lang) for row in corpus.dev
+        }  # both questions share members' outputs
 
     def _set_bars(
         self, track: Track, on_topic: bool, segments: list[Segment], answers: np.ndarray, held: HeldOut
@@ -45,7 +47,7 @@ class Tuner:
     def track(self, lang: str, on_topic: bool, screen: ScreenEntry | None) -> tuple[Track, Figures]:
         """The track, and the flag F1 of each member and of the weighted vote."""
         recipe, rows = self.recipe, self.corpus.held_out(lang, on_topic)
-        segments, gold = [self.segments[row.text] for row in rows], np.array([row.gold(on_topic) for row in rows])
+        segments, gold = [self.segments[row] for row in rows], np.array([row.gold(on_topic) for row in rows])
         real = np.array([recipe.data[row.source].calibrate for row in rows])
         held = HeldOut(gold, real, np.array([row.kind == "lgbt_benign" for row in rows]))
         outputs = {name: self.loader.outputs(name, segments) for name in recipe.voters(lang, on_topic)}
