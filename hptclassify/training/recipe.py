@@ -92,7 +92,6 @@ class Transformer(Member, tag="transformer", kw_only=True):
     learning_rate: Rate = 1e-4
     warmup_steps: Annotated[int, Meta(ge=0)] = 50
     weight_decay: Rate = 0.01
-    finish: dict[str, Rate] = {}
     keep: Literal["average_precision", "macro_f1", "last"] = "average_precision"
 
     @property
@@ -107,8 +106,6 @@ class Transformer(Member, tag="transformer", kw_only=True):
             raise ValueError("`trim_vocabulary` needs `embeddings`")
         if self.graft and (self.trim_vocabulary or not (self.embeddings or self.adapter_rank)):
             raise ValueError("`graft` needs `embeddings` or adapters, and cannot go with `trim_vocabulary`")
-        if self.trim_vocabulary and self.finish:
-            raise ValueError("`finish` would trim the vocabulary again, so it cannot go with `trim_vocabulary`")
 
 
 class Frozen(Member, tag="frozen", kw_only=True):
@@ -158,8 +155,6 @@ class Recipe(Table):
             for pattern in member.mix:
                 if not any(fnmatchcase(source, pattern) for source in self.data):
                     raise ValueError(f"members.{name}.mix names no source with {pattern!r}")
-            if unknown := getattr(member, "finish", {}).keys() - self.data.keys():
-                raise ValueError(f"members.{name}.finish names no source with {min(unknown)!r}")
             if isinstance(member, Linear) and member.on_topic and not self.on_topic:
                 raise ValueError(f"members.{name}.on_topic needs `on_topic = true` at the top of the recipe")
         for lang, on_topic in product(self.langs, self.questions):

@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 import torch
 from accelerate import Accelerator
-from safetensors.torch import load_file
 
 from hptclassify.ensemble.members.transformer import Tokenising
 from hptclassify.ensemble.runtime.batching import batches, pad
@@ -81,13 +80,7 @@ class FineTuning:
     """One run. Every step is seeded by its number, so a resumed run ends with the weights of an unbroken one."""
 
     def __init__(
-        self,
-        name: str,
-        spec: Transformer,
-        data: TrainingSet,
-        accelerator: Accelerator,
-        graft: Graft | None = None,
-        start: Path | None = None,
+        self, name: str, spec: Transformer, data: TrainingSet, accelerator: Accelerator, graft: Graft | None = None
     ) -> None:
         self.name, self.spec, self.data, self.accelerator = name, spec, data, accelerator
         segments = [Segment(row.text, row.lang) for row in data.rows]
@@ -102,10 +95,7 @@ class FineTuning:
         torch.manual_seed(data.seed)
         outputs = len(STANCE_OUTPUTS if data.stance else LABELS)
         self.network = load_network(spec, outputs, self.vocabulary, graft).to(accelerator.device)
-        if start:  # its layers may be narrower than the base model's
-            for key, tensor in load_file(start).items():
-                self.network.get_parameter(key).data = tensor.to(accelerator.device)
-        elif spec.feed_forward:
+        if spec.feed_forward:
             narrow(self.network, spec.feed_forward, self._samples())
         if accelerator.device.type == "cpu":
             self.network.encoder.set_attn_implementation("eager")  # the fused kernel's backward pass halves the speed
