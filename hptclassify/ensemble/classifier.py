@@ -17,18 +17,15 @@ from hptclassify.ensemble.languages import Languages
 from hptclassify.ensemble.members.loader import Loader, loading
 from hptclassify.ensemble.routing import Comment, route
 from hptclassify.ensemble.runtime import devices
+from hptclassify.ensemble.second_look import second_look
 from hptclassify.ensemble.segments import Segment
 from hptclassify.ensemble.verdict import Judgement, Policy, Verdict
 from hptclassify.errors import ModelError, UsageError
 from hptclassify.labels import LABELS, NONE, Vote
-from hptclassify.text.windows import clauses
 from hptclassify.threads import Lock
 
 _BATCH = 4096  # comments in hand at once
 _CACHED, _CACHED_LENGTH = 32_768, 400  # texts and characters: enough for a spam wave, in about 20 MB
-# The score from which a comment's clauses are judged, and that one of them must reach. Lower, the first costs time and
-# the second flags counter-speech. Ensembles with one answer are left to judge as their papers or their release did.
-_DOUBTFUL, _PLAINLY_HOSTILE = 0.07, 0.85
 
 Context = str | Iterable[str | None] | None
 
@@ -135,21 +132,10 @@ class Classifier:
         return results
 
     def judge(self, comments: Sequence[Comment], policy: Policy, on_topic: bool) -> list[Judgement | None]:
-        """The vote on each comment, or None for one that was not read. Asking again reuses the members' outputs.
-
-        Neutral words can drown a hostile clause, so a short comment that only just passed is judged again by clauses.
-        """
+        """The vote on each comment, or None for one that was not read. Asking again reuses the members' outputs."""
         results = self._vote(comments, policy, on_topic)
-        doubtful = [
-            (row, clause)
-            for row, (comment, judged) in enumerate(zip(comments, results, strict=True))
-            if judged and judged.score >= _DOUBTFUL and not (judged.flagged or comment.windowed) and self.two_answers
-            for clause in clauses(comment.shown)
-        ]
-        again = self._vote(self.route([clause for _, clause in doubtful]), policy, on_topic) if doubtful else []
-        for (row, _), judged in zip(doubtful, again, strict=True):
-            if judged and judged.flagged and judged.score >= _PLAINLY_HOSTILE:
-                results[row] = judged
+        if self.two_answers:  # ensembles with one answer judge as their papers or their release did
+            results = second_look(comments, results, lambda texts: self._vote(self.route(texts), policy, on_topic))
         for corrections in self.corrections:
             results = corrections.apply(comments, results)
         return results

@@ -1,0 +1,27 @@
+"""Neutral words can drown a hostile clause, so a short comment that only just passed is judged again by its clauses."""
+
+from collections.abc import Callable, Sequence
+
+from hptclassify.ensemble.routing import Comment
+from hptclassify.ensemble.verdict import Judgement
+from hptclassify.text.windows import clauses
+
+_DOUBTFUL = 0.07  # the score from which a comment's clauses are judged. Lower costs time.
+_PLAINLY_HOSTILE = 0.85  # the score that one of them must reach. Lower flags counter-speech.
+
+Judgements = list[Judgement | None]
+
+
+def second_look(comments: Sequence[Comment], first: Judgements, vote: Callable[[list[str]], Judgements]) -> Judgements:
+    """The `first` judgements, except that a doubtful comment takes the judgement of a plainly hostile clause."""
+    doubtful = [
+        (row, clause)
+        for row, (comment, judged) in enumerate(zip(comments, first, strict=True))
+        if judged and judged.score >= _DOUBTFUL and not (judged.flagged or comment.windowed)
+        for clause in clauses(comment.shown)
+    ]
+    results = list(first)
+    for (row, _), judged in zip(doubtful, vote([clause for _, clause in doubtful]) if doubtful else [], strict=True):
+        if judged and judged.flagged and judged.score >= _PLAINLY_HOSTILE:
+            results[row] = judged
+    return results
