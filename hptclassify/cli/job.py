@@ -6,6 +6,7 @@ import stat
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 
 from hptclassify import __version__
@@ -117,6 +118,18 @@ class Job:
         named = zip(self.files, inputs, strict=True)
         return [name for name, status in named if name != STDIN and stat.S_ISREG(status.st_mode)]
 
+    def _checked_chunks(self, inputs: list[os.stat_result]) -> Iterator[Chunk]:
+        """All the input. A file that cannot be read as comments fails here, before any output.
+
+        The first file stays open after its check, since a workbook is slow to open.
+        """
+        regular, first = self._regular(inputs), self._chunks(self.files[:1])
+        head = list(islice(first, 1)) if self.files[0] in regular else []
+        for name in regular:
+            if name != self.files[0]:
+                next(self._chunks([name]), None)
+        return chain(head, first, self._chunks(self.files[1:]))
+
     def _jsonl_size(self, inputs: list[os.stat_result]) -> int | None:
         """For the progress bar alone, so names are evidence enough. Other formats grow as they are read."""
         plain = [name for name in self._regular(inputs) if name.endswith((".jsonl", ".ndjson"))]
@@ -131,8 +144,7 @@ class Job:
     def _lead(self, launch: cluster.Launch | None) -> int:
         inputs = stat_inputs(self.files)
         size, here = (launch.size, launch.here) if launch else [self._processes(inputs)] * 2
-        for name in self._regular(inputs):  # a file that cannot be read as comments stops the run before any output
-            next(self._chunks([name]), None)
+        chunks = self._checked_chunks(inputs)
         if size > 1:
             with needs_full_install():
                 import torch  # noqa: F401  # the workers talk through it
@@ -145,7 +157,7 @@ class Job:
             # Two chunks at a time in this process: one is parsed and cleaned while the other is in the networks.
             workers += [self._labeller(folder, here)] * 2
             progress = stack.enter_context(closing(Progress(self._jsonl_size(inputs), output, self.quiet)))
-            results = ordered_map(workers, output.remaining(self._chunks(self.files)))
+            results = ordered_map(workers, output.remaining(chunks))
             while not (self.strict and output.tally.broken):
                 if (done := next(results, None)) is None:
                     others.finish()
