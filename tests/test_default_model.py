@@ -94,7 +94,7 @@ def test_routing(classify, text, lang):
         ("Это очень хорошее видео на YouTube", "unsupported script"),
         ("यह वीडियो बहुत अच्छा है", "unsupported script"),
         ("Me gusta mucho este vídeo, gracias por compartirlo.", "unsupported language"),
-        ("Soy lesbiana", "unsupported language"),
+        ("Sou lésbica", "unsupported language"),
         ("Ich bin trans", "unsupported language"),
         ("yeh video bahut accha hai bhai", "unsupported language"),
         ("Das ist ein sehr schönes Video, vielen Dank dafür", "unsupported language"),
@@ -269,6 +269,16 @@ def test_a_gpu_that_is_listed_but_cannot_start_leaves_the_cpu(monkeypatch, caplo
     monkeypatch.setattr("torch.ones", Mock(side_effect=RuntimeError("no kernel image is available\nmore")))
     assert devices.resolve("auto") == "cpu"
     assert caplog.messages == ["running on the CPU, since the GPU cannot be used: no kernel image is available"]
+
+
+@pytest.mark.parametrize("text", ["Soy lesbiana", "Soy gay", "Sono gay"])
+def test_foreign_self_description_that_may_pass_for_english_is_not_flagged(classify, text):
+    assert not classify(text).flagged
+
+
+@pytest.mark.parametrize("on_topic", [False, True])
+def test_plain_tamil_hate_is_flagged_under_both_questions(on_topic):
+    assert Classifier(on_topic=on_topic, device="cpu")("ஓரினச்சேர்க்கையாளர்கள் வெட்கப்பட வேண்டும்").flagged
 
 
 def test_neutral_words_do_not_drown_a_hostile_line(classify):

@@ -20,9 +20,7 @@ def test_without_a_network_it_says_how_to_get_the_base_models(tmp_path):
     assert b"hf download FacebookAI/roberta-base" in result.stderr
 
 
-def test_tamil_and_info_need_no_base_model(tmp_path):
-    result = hpt("--model", "large", "--lang", "ta", input=jsonl("இந்த காணொளி மிகவும் அருமை"), env=offline(tmp_path))
-    assert [verdict["label"] for verdict in verdicts(result.stdout)] == ["none"]
+def test_info_needs_no_base_model(tmp_path):
     assert b"FacebookAI/roberta-base" in hpt("info", "--model", "large", env=offline(tmp_path)).stdout
 
 

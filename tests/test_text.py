@@ -136,7 +136,12 @@ def test_windows_are_short_and_cover_every_word(endings):
 def test_lines_and_paragraphs_end_a_window():
     first, second = "the first thing that somebody said", "and something else entirely after it"
     for text in (f"{first}\n{second} {'x' * 3}", f"<p>{first}</p><p>{second} xxx</p>"):
-        assert windows(visible(text), 70) == [first, f"{second} xxx"]
+        assert windows(visible(text), 70)[:2] == [first, f"{second} xxx"]
+
+
+def test_the_opening_of_a_long_text_is_also_judged_whole():
+    sentences = [f"This is sentence {index} of an argument that goes on and on for a while." for index in range(20)]
+    assert windows(" ".join(sentences), 480)[-1].startswith(" ".join(sentences[:7]))
 
 
 @pytest.mark.parametrize("padding", ["\u200b" * 900, " " * 900, "\u0301" * 900])

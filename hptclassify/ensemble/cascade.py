@@ -13,6 +13,10 @@ from hptclassify.ensemble.segments import Segment
 from hptclassify.ensemble.verdict import DIGITS, Judgement, Policy
 from hptclassify.labels import ABOUT, LABELS, NONE
 
+# The score by the text alone that overrules other voters on topic. Lower finds more plain hate, and flags more that
+# LT-EDI calls harmless.
+_PLAIN_BY_TEXT = 0.7
+
 
 class _Progress(NamedTuple):
     """What is known of each segment so far. Each step overwrites the rows of the segments that reach it."""
@@ -25,13 +29,28 @@ class _Progress(NamedTuple):
 
 class Cascade:
     def __init__(self, loader: Loader, lang: str, track: Track, on_topic: bool) -> None:
-        self.loader, self.lang, self.track, self.on_topic = loader, lang, track, on_topic
-        self.weights = track.weights
-        self.forest = Forest.load(loader.folder.file(track.forest)) if track.forest else None
-        for voter in track.voters:
-            loader.check(voter.member)
+        """`track` is the language's vote by the text alone, which may hold another for use on topic."""
+        self.loader, self.lang, self.on_topic = loader, lang, on_topic
+        self.track = (on_topic and track.on_topic) or track
+        self.weights = self.track.weights
+        self.forest = Forest.load(loader.folder.file(self.track.forest)) if self.track.forest else None
+        members = [voter.member for voter in self.track.voters]
+        for member in members:
+            loader.check(member)
+        same_members = members == [voter.member for voter in track.voters]
+        self.by_text = None if same_members else Cascade(loader, lang, track, False)
 
     def judge(self, segments: Sequence[Segment], policy: Policy) -> list[Judgement]:
+        """Members that vote only on topic cannot outvote what is plainly hostile by its text alone."""
+        voted = self._run(segments, policy)
+        if not self.by_text:
+            return voted
+        return [
+            alone if alone.flagged and alone.score >= _PLAIN_BY_TEXT and not own.flagged else own
+            for own, alone in zip(voted, self.by_text.judge(segments, policy), strict=True)
+        ]
+
+    def _run(self, segments: Sequence[Segment], policy: Policy) -> list[Judgement]:
         count, voters = len(segments), len(self.track.voters)
         shapes = ((count,), (count, len(LABELS)), (count, voters, len(LABELS)))
         progress = _Progress(np.full(count, NONE), *map(np.zeros, shapes))

@@ -72,10 +72,7 @@ class Classifier:
         loader = Loader(folder, devices.resolve(device), threads or devices.usable_cpus())
         with loading(folder):
             self.cascades = {
-                question: {
-                    name: Cascade(loader, name, (question and track.on_topic) or track, question)
-                    for name, track in tracks.items()
-                }
+                question: {name: Cascade(loader, name, track, question) for name, track in tracks.items()}
                 for question in {False, manifest.two_answers}
             }
             self.languages = Languages(folder, None if lang == "auto" else next(iter(tracks)))

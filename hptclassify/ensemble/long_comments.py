@@ -6,7 +6,7 @@ from hptclassify.ensemble.verdict import DIGITS, Judgement
 
 # A window that scores this much had a full chance of being flagged by mistake, and a lower one a share of a chance.
 # Lower, and everyday sentences dilute a hostile one. Higher, and long harmless posts on the topic are flagged.
-_FULL_CHANCE = 0.05
+_FULL_CHANCE = 0.15
 
 
 def _discounted(worst: Judgement, judgements: Sequence[Judgement]) -> float:

@@ -33,10 +33,14 @@ def _overlapping(run: str, size: int) -> Iterator[str]:
 
 
 def windows(shown: str, limit: int) -> list[str]:
-    """The distinct windows of a visible text. Their sizes follow `limit`, the longest text that is judged whole."""
+    """The distinct windows of a visible text. Their sizes follow `limit`, the longest text that is judged whole.
+
+    The last is the text's opening, of that length, since a hostile argument may have no one hostile sentence.
+    """
     lines = [line for line in map(_without_padding, dict.fromkeys(shown.splitlines())) if line]
+    whole = "\n".join(lines)
     if sum(map(len, lines)) <= limit:
-        return ["\n".join(lines)]
+        return [whole]
     found = [""]
     for line in lines:
         for sentence in _SENTENCE_END.split(line):
@@ -47,7 +51,7 @@ def windows(shown: str, limit: int) -> list[str]:
                 found[-1] = f"{found[-1]} {sentence}".strip()
             else:
                 found.append(sentence)
-    return list(dict.fromkeys(filter(None, found)))
+    return list(dict.fromkeys(filter(None, [*found, next(_overlapping(whole, limit))])))
 
 
 def clauses(shown: str) -> list[str]:

@@ -17,7 +17,7 @@ _FEW_FLAGS = 20  # a bar set from this many is halved, since new comments will o
 _POSTS, _JOINED, _SOURCES = 300, 20, 600  # long harmless posts to try, comments in each, and comments to draw from
 # The share of those posts that may be flagged. Lower misses more hostile sentences that are buried in long posts.
 # It is generous because a few wrongly labelled rows, each in many posts, account for most of these flags.
-_LONG_FALSE_ALARMS = 0.15
+_LONG_FALSE_ALARMS = 0.2
 
 
 def clearing_bar(flagged: np.ndarray, loss: float, offset: float = 0.0) -> float:

@@ -19,6 +19,7 @@ from hptclassify.training.tune.voters import HeldOut, fit_platt, fit_voters
 
 _LEAST_SKILL = 0.1  # recall less the false alarm rate. Any constant answer has 0.
 _ENOUGH_PROTECTED = 200  # rows, to make long posts of harmless talk about LGBT+ people alone
+_VOTERS_LOSS = 0.125  # for the time that it saves, the first voter loses more flags than the screen does
 
 Figures = dict[str, float]
 
@@ -33,11 +34,11 @@ class Tuner:
     def _set_bars(
         self, track: Track, on_topic: bool, segments: list[Segment], answers: np.ndarray, held: HeldOut
     ) -> None:
-        """The first voter may lose half of the share of right flags that the recipe allows, and the screen the rest."""
+        """The first voter may lose a part of the right flags that the recipe allows, and the screen the rest."""
         assert self.recipe.screen
         found = (voting.hard_vote(answers, track.weights) != NONE) & (held.gold != NONE)
         voter, loss, first = track.voters[0], self.recipe.screen.loss, voting.hostility(answers[found, :1])
-        voter.clears = clearing_bar(first, loss / 2, voter.offsets[HOMOPHOBIC])
+        voter.clears = clearing_bar(first, loss * _VOTERS_LOSS, voter.offsets[HOMOPHOBIC])
         if track.screen:
             outputs = self.loader.screen(track.screen).outputs(segments).astype(float)
             screened = 1 - voting.probabilities(outputs, on_topic)[:, NONE]
