@@ -37,6 +37,8 @@ class Cascade:
         members = [voter.member for voter in self.track.voters]
         for member in members:
             loader.check(member)
+        entries = loader.folder.manifest.members
+        self.first_transformer = next((name for name in members if isinstance(entries[name], TransformerEntry)), None)
         same_members = members == [voter.member for voter in track.voters]
         self.by_text = None if same_members else Cascade(loader, lang, track, False)
 
@@ -84,7 +86,7 @@ class Cascade:
         progress.scores[rows] = voting.calibrate(hostility, voter.calibration)
         by_forest = last and policy.vote == "forest" and self.forest
         progress.combined[rows] = by_forest.predict(answers) if by_forest else answers.mean(1)
-        decided = np.full(len(rows), last)
+        decided = np.full(len(rows), last or (policy.rough and voter.member == self.first_transformer))
         if policy.vote in ("weighted", "majority"):
             weights = self.weights if policy.vote == "weighted" else np.ones(len(self.weights))
             decided |= policy.screen and voting.is_decided(answers, weights)
@@ -117,8 +119,6 @@ class Cascade:
 
     def about_topic(self, segments: Sequence[Segment]) -> list[bool]:
         """Whether each segment is about LGBT+ people, by the first transformer of a vote that has two answers."""
-        members = self.loader.folder.manifest.members
-        names = [voter.member for voter in self.track.voters if isinstance(members[voter.member], TransformerEntry)]
-        if not (names and segments):
+        if not (self.first_transformer and segments):
             return [False] * len(segments)
-        return (self.loader.outputs(names[0], segments)[:, ABOUT] > 0).tolist()
+        return (self.loader.outputs(self.first_transformer, segments)[:, ABOUT] > 0).tolist()

@@ -152,7 +152,7 @@ class Classifier:
         return verdicts
 
     def _explained(self, texts: list[str], verdicts: list[Verdict], on_topic: bool) -> list[Verdict]:
-        policy = Policy(self.policy.vote)
+        policy = Policy(self.policy.vote, rough=True)
 
         def scores(variants: Sequence[str]) -> list[float]:
             return [judged.score if judged else 0.0 for judged in self.judge(self.route(variants), policy, on_topic)]

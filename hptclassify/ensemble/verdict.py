@@ -15,6 +15,7 @@ class Policy(Struct, frozen=True):
     threshold: float | None = None
     details: bool = False
     screen: bool = True
+    rough: bool = False  # stop at the first transformer's vote, which is several times as fast
 
     def __post_init__(self) -> None:
         if self.vote not in VOTES:
