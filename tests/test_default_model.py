@@ -14,6 +14,7 @@ from hptclassify import Classifier
 from hptclassify.ensemble.folder import SHIPPED, Folder
 from hptclassify.ensemble.runtime import devices
 from hptclassify.ensemble.segments import Segment
+from hptclassify.ensemble.verdict import Policy
 from hptclassify.errors import UsageError
 from hptclassify.labels import LABELS, VOTES
 from hptclassify.records.labelled import read_labelled
@@ -153,6 +154,27 @@ def test_logits_are_the_same_to_the_bit_in_any_batch(classify):
         model = member(classify, voter.member)
         alone = np.concatenate([model.outputs([Segment(text)]) for text in MIXED])
         assert np.array_equal(model.outputs([Segment(text) for text in MIXED]), alone)
+
+
+@pytest.mark.parametrize("on_topic", [False, True])
+@pytest.mark.parametrize("least", [0.85, 0.9])
+def test_giving_up_on_low_scores_saves_votes_and_changes_no_high_one(classify, on_topic, least):
+    rng, high, votes = random.Random(0), [], []
+    texts = [" ".join(word for word in text.split() if rng.random() < 0.8) for text in HOSTILE * 8]
+    for policy in (Policy(), Policy(least_score=least)):
+        segments = [Segment(text) for text in texts]
+        judged = classify.cascades[on_topic]["en"].judge(segments, policy)
+        high.append({row: own for row, own in enumerate(judged) if own.flagged and own.score >= least})
+        votes.append(sum(len(segment.outputs) for segment in segments))
+    assert high[0] == high[1] != {}
+    assert votes[1] < votes[0]
+
+
+@pytest.mark.parametrize(("lang", "asked"), [("en", 1), ("ta", 3)])
+def test_a_rough_vote_stops_at_the_first_transformer(classify, lang, asked):
+    segment = Segment(HOMOPHOBIC, lang)
+    classify.cascades[True][lang].judge([segment], Policy(screen=False, rough=True))
+    assert len(segment.outputs) == asked
 
 
 @pytest.mark.parametrize("device", ["torch-cpu", "cuda"])

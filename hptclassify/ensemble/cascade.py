@@ -95,7 +95,16 @@ class Cascade:
             labels = progress.combined[rows].argmax(1)
         progress.labels[rows[decided]] = labels[decided]
         cleared = policy.screen & (hostility < voter.clears)
-        return rows[~(decided | cleared)]
+        hopeless = self._highest_score(hostility, index + 1) < policy.least_score
+        return rows[~(decided | cleared | hopeless)]
+
+    def _highest_score(self, hostility: np.ndarray, voted: int) -> np.ndarray:
+        """The highest score that a row could end with, if every voter after the first `voted` were sure of hate."""
+        scores = [
+            voting.calibrate(1 - (1 - hostility) * voted / count, voter.calibration)
+            for count, voter in enumerate(self.track.voters[voted - 1 :], voted)
+        ]
+        return np.max(scores, 0).round(DIGITS)
 
     def _details(self, progress: _Progress) -> list[dict[str, Any]]:
         voters = self.track.voters

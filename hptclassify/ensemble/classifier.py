@@ -132,7 +132,9 @@ class Classifier:
         """The vote on each comment, or None for one that was not read. Asking again reuses the members' outputs."""
         results = self._vote(comments, policy, on_topic)
         if self.two_answers:  # ensembles with one answer judge as their papers or their release did
-            results = second_look(comments, results, lambda texts: self._vote(self.route(texts), policy, on_topic))
+            results = second_look(
+                comments, results, policy, lambda texts, rules: self._vote(self.route(texts), rules, on_topic)
+            )
         for corrections in self.corrections:
             results = corrections.apply(comments, results)
         return results

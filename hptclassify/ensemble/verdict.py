@@ -16,6 +16,7 @@ class Policy(Struct, frozen=True):
     details: bool = False
     screen: bool = True
     rough: bool = False  # stop at the first transformer's vote, which is several times as fast
+    least_score: float = 0.0  # give up on a segment, as harmless, once no later votes could bring it to this score
 
     def __post_init__(self) -> None:
         if self.vote not in VOTES:
