@@ -293,9 +293,18 @@ def test_a_gpu_that_is_listed_but_cannot_start_leaves_the_cpu(monkeypatch, caplo
     assert caplog.messages == ["running on the CPU, since the GPU cannot be used: no kernel image is available"]
 
 
-@pytest.mark.parametrize("text", ["Soy lesbiana", "Soy gay", "Sono gay"])
-def test_foreign_self_description_that_may_pass_for_english_is_not_flagged(classify, text):
-    assert not classify(text).flagged
+@pytest.mark.parametrize("on_topic", [False, True])
+def test_foreign_self_description_that_may_pass_for_english_is_not_flagged(on_topic):
+    texts = ["Soy lesbiana", "Soy gay", "soy gay!", "Soy trans", "Somos gays", "Sono gay", "Saya gay"]
+    verdicts = Classifier(on_topic=on_topic, device="cpu")(texts)
+    assert {(verdict.label, verdict.skipped) for verdict in verdicts} <= {
+        ("none", None),
+        (None, "unsupported language"),
+    }
+
+
+def test_a_short_hostile_comment_is_not_excused_as_foreign(classify):
+    assert all(verdict.flagged for verdict in classify(["ew gay", "gays suck", "Trans women are not women"]))
 
 
 @pytest.mark.parametrize("on_topic", [False, True])

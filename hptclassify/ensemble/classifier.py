@@ -13,7 +13,8 @@ from hptclassify.ensemble.cascade import Cascade
 from hptclassify.ensemble.corrections import Corrections
 from hptclassify.ensemble.explain import explain
 from hptclassify.ensemble.folder import Folder
-from hptclassify.ensemble.languages import Languages
+from hptclassify.ensemble.foreign_flags import without_foreign_flags
+from hptclassify.ensemble.languages import OTHER_LANGUAGE, Languages
 from hptclassify.ensemble.members.loader import Loader, loading
 from hptclassify.ensemble.routing import Comment, route
 from hptclassify.ensemble.runtime import devices
@@ -135,6 +136,7 @@ class Classifier:
             results = second_look(
                 comments, results, policy, lambda texts, rules: self._vote(self.route(texts), rules, on_topic)
             )
+            results = without_foreign_flags(comments, results, self.languages)
         for corrections in self.corrections:
             results = corrections.apply(comments, results)
         return results
@@ -144,7 +146,7 @@ class Classifier:
         verdicts = []
         for comment, judged in zip(comments, self.judge(comments, policy, on_topic), strict=True):
             if judged is None:
-                verdicts.append(Verdict(None, skipped=comment.unread))
+                verdicts.append(Verdict(None, skipped=comment.unread or OTHER_LANGUAGE))
                 continue
             flagged = judged.flagged if policy.threshold is None else judged.score >= policy.threshold
             label, details = LABELS[judged.hostile_class if flagged else NONE], judged.details or {}

@@ -1,5 +1,6 @@
 """Which of an ensemble's languages a text is in, and which stretches of it are in another."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -20,11 +21,15 @@ _SURE = 4.0
 # Log-odds from which a text is called foreign. Lower skips more short foreign text, and more of ours. It was chosen on
 # the evaluation dev sets, since the held-out rows hold too many comments that are in fact foreign.
 _SURELY_FOREIGN = 3.2
+_MAYBE_FOREIGN = (
+    -1.0
+)  # the same, for a weak flag. Lower withholds more wrong flags on foreign text, and more right ones.
 _STRETCH_SURE = 1.0  # the log-odds that a stretch must reach as a whole
 _WORD_EVIDENCE = 3.0  # the most log-odds that one word counts for
 _BENEFIT_OF_DOUBT = 0.7  # added to each word's, so that names and words that many languages share stay in a stretch
 _SWITCH, _SWITCH_AT_STOP = 3.0, 0.5  # what it costs to begin or end a stretch inside a sentence, and at its end
 _SHORTEST_STRETCH, _STRETCH_EVIDENCE = 3, 3.0  # words, and their summed log-odds
+_WORD = re.compile(r"[\w']+")
 
 
 class Reading(NamedTuple):
@@ -116,6 +121,14 @@ class Languages:
                     if apart and _SHORTEST_STRETCH <= end - start < len(words) and inside >= _STRETCH_EVIDENCE:
                         found[-1].append((lang, " ".join(words[start:end])))
         return found
+
+    def may_be_foreign(self, texts: Sequence[str]) -> list[bool]:
+        """Whether each text could well be in none of our languages. Punctuation, which looks English, is left out."""
+        if not self.identifier:
+            return [False] * len(texts)
+        bare = [" ".join(_WORD.findall(text)) if self._script(text)[0] == LATIN else "" for text in texts]
+        odds = self.identifier.of_texts(bare)[:, 1].tolist()
+        return [bool(words) and foreign > _MAYBE_FOREIGN for words, foreign in zip(bare, odds, strict=True)]
 
     def read(self, texts: Sequence[str]) -> list[Reading]:
         """`texts` are cleaned, and hold only the words that their authors wrote."""
