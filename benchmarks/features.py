@@ -6,9 +6,9 @@ import gzip
 import json
 import lzma
 import random
-import sys
 import tempfile
 from collections.abc import Callable
+from compression import zstd
 from pathlib import Path
 
 import openpyxl
@@ -16,11 +16,6 @@ import pyarrow
 from common import arguments, header, row, texts_of
 from pyarrow import parquet
 from speed import command, distinct
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 Records = list[dict[str, object]]
 EMOJI = [chr(code) for code in range(0x1F400, 0x1F4FD)]

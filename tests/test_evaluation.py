@@ -32,7 +32,7 @@ def test_figures_match_scikit_learn(pairs):
         assert summary[f"{average}_f1"] == pytest.approx(
             reference.f1_score(gold, predicted, average=average, **options)
         )
-    expected = np.array(reference.precision_recall_fscore_support(gold, predicted, **options)).T
+    expected = np.array(reference.precision_recall_fscore_support(gold, predicted, average=None, **options)).T
     assert np.array([list(row.values()) for row in summary["classes"].values()]) == pytest.approx(expected)
 
 

@@ -9,8 +9,8 @@ import json
 import lzma
 import re
 import subprocess
-import sys
 import tempfile
+from compression import zstd
 
 import openpyxl
 import pyarrow
@@ -23,11 +23,6 @@ from running import HARMLESS, HOMOPHOBIC, PATIENCE, ROOT, hpt, start, verdicts
 from hptclassify.errors import DataError
 from hptclassify.records.fields import find_text
 from hptclassify.records.reading import Reader, read_lines, read_records
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 ROWS = [{"id": "007", "Comment": ' two\nlines, "quoted" '}, {"id": "1.10", "Comment": "நன்றி 🌈"}]
 JSONL = "".join(json.dumps(row) + "\n" for row in ROWS).encode()

@@ -2,7 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, repeat
+from itertools import batched, repeat
 from pathlib import Path
 from typing import Any, overload
 
@@ -99,7 +99,7 @@ class Classifier:
         """Verdicts for any number of texts, in constant memory."""
         shared = context is None or isinstance(context, str)
         pairs = zip(texts, repeat(context) if shared else context or (), strict=not shared)
-        while batch := list(islice(pairs, _BATCH)):
+        for batch in batched(pairs, _BATCH):
             questions = self.questions([_text(title) for _, title in batch])
             yield from self._label([(_text(text), asked) for (text, _), asked in zip(batch, questions, strict=True)])
 

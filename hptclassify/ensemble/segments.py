@@ -1,14 +1,11 @@
 """The unit that members judge: a comment, one window of a long one, or its stretch in one language."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar
 
 import numpy as np
 
 from hptclassify.text.clean import clean
 from hptclassify.text.preprocess import FROM_CLEANED, FROM_RAW, Preprocess
-
-T = TypeVar("T")
 
 
 class Segment:
@@ -28,7 +25,7 @@ class Segment:
         return FROM_RAW[preprocess](self.raw)
 
 
-def cached(
+def cached[T](
     segments: Sequence[Segment],
     caches: Sequence[dict[str, T]],
     key: str,

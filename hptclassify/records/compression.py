@@ -1,7 +1,6 @@
 """Undo gzip, bzip2, xz and zstd, as the bytes arrive."""
 
 import io
-import sys
 from collections.abc import Iterator
 from itertools import chain
 from typing import Any
@@ -43,10 +42,8 @@ def peek(blocks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
 
 def _open(kind: str, stream: Any) -> Any:
     if kind == "zstd":
-        if sys.version_info >= (3, 14):
-            from compression import zstd
-        else:
-            from backports import zstd
+        from compression import zstd
+
         return zstd.open(stream, options={zstd.DecompressionParameter.window_log_max: _REDDIT_WINDOW})
     import bz2
     import gzip

@@ -4,14 +4,17 @@ import base64
 import codecs
 import json
 import re
+from itertools import accumulate
 from typing import Any
 
 import orjson
 
 KEY = "hpt"
 MAX_LINE = 16 * 2**20  # bytes
+_DEEPEST = 1024  # levels of nesting, as in orjson. The slower parser would go as deep as the stack allows.
 _SPACE = b" \t\r"
 _TOKEN = re.compile(rb'"(?:[^"\\]++|\\.)*+"|[{}\[\],]')
+_NESTING = {b"{": 1, b"[": 1, b"}": -1, b"]": -1}
 _SHOWN = 300  # bytes of an overlong line that also appear as text
 
 
@@ -31,6 +34,8 @@ def parse(line: bytes) -> dict[str, Any]:
         # The slower parser also takes NaN, huge numbers and the lone surrogates of tweets cut in mid-emoji.
         try:
             record = json.loads(line.decode(), parse_int=float)
+            if max(accumulate(_NESTING.get(token[0], 0) for token in _TOKEN.finditer(line)), default=0) > _DEEPEST:
+                raise RecursionError
         except UnicodeDecodeError as error:
             raise BrokenLine(f"invalid UTF-8 at byte {error.start + 1}") from None
         except json.JSONDecodeError as error:
@@ -55,7 +60,7 @@ def _without_key(line: bytes) -> bytes:
         elif name is None:
             name = json.loads(symbol)
         else:
-            depth += (symbol in (b"{", b"[")) - (symbol in (b"}", b"]"))
+            depth += _NESTING.get(symbol, 0)
     return line[:opening] + b",".join(members) + b"}"
 
 

@@ -4,13 +4,9 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from queue import Queue, SimpleQueue
-from typing import TypeVar
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
-def ordered_map(workers: Sequence[Callable[[T], R]], items: Iterable[T]) -> Iterator[tuple[T, R]]:
+def ordered_map[T, R](workers: Sequence[Callable[[T], R]], items: Iterable[T]) -> Iterator[tuple[T, R]]:
     """Each item with its result from whichever worker is free.
 
     Items are read in a thread, so a result never waits for the next item. At most two for each worker are read

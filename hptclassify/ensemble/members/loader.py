@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 from safetensors.numpy import load_file
@@ -17,8 +17,6 @@ from hptclassify.ensemble.runtime.onnx import Int8Network
 from hptclassify.ensemble.runtime.weights import Tensors, Vectors, merge_adapters
 from hptclassify.ensemble.segments import Segment, cached
 from hptclassify.errors import HptError, ModelError, needs_full_install
-
-T = TypeVar("T")
 
 
 class Member(Protocol):
@@ -49,7 +47,7 @@ class Loader:
         self._loaded: dict[tuple[str, str], Any] = {}
         self._lock = threads.Lock()
 
-    def _once(self, kind: str, name: str, load: Callable[[], T]) -> T:
+    def _once[T](self, kind: str, name: str, load: Callable[[], T]) -> T:
         if (kind, name) not in self._loaded:
             with self._lock, loading(self.folder):
                 if (kind, name) not in self._loaded:

@@ -48,7 +48,7 @@ def _fit(texts: Sequence[str], targets: np.ndarray, entry: NgramEntry, c: float,
     table[0, used] = _contrast(matrix(counts.values), targets) if contrast else idf
     rows, classes = np.nonzero(targets)  # an anti_lgbt row counts as two, one of each class
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        model = LogisticRegression(C=c, max_iter=100, tol=2e-5)
+        model = LogisticRegression(alpha=1 / c, max_iter=100, tol=2e-5)
         model.fit(matrix(linear.weigh(counts, table[0]))[rows], classes, targets[rows, classes])
     solution = np.c_[model.coef_, model.intercept_]
     against_first = solution if len(model.classes_) == 2 else solution[1:] - solution[0]
