@@ -295,7 +295,16 @@ def test_a_gpu_that_is_listed_but_cannot_start_leaves_the_cpu(monkeypatch, caplo
 
 @pytest.mark.parametrize("on_topic", [False, True])
 def test_foreign_self_description_that_may_pass_for_english_is_not_flagged(on_topic):
-    texts = ["Soy lesbiana", "Soy gay", "soy gay!", "Soy trans", "Somos gays", "Sono gay", "Saya gay"]
+    texts = [
+        "Soy lesbiana",
+        "Soy gay",
+        "soy gay!",
+        "Soy trans",
+        "Yo soy gay y que",
+        "Somos gays",
+        "Sono gay",
+        "Saya gay",
+    ]
     verdicts = Classifier(on_topic=on_topic, device="cpu")(texts)
     assert {(verdict.label, verdict.skipped) for verdict in verdicts} <= {
         ("none", None),

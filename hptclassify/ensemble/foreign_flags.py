@@ -8,7 +8,7 @@ from hptclassify.ensemble.verdict import Judgement
 from hptclassify.text.clean import written_words
 
 _PLAINLY_HOSTILE = 0.8  # the score from which a flag stands in any language. Lower flags more foreign self-description.
-_MOST_WORDS = 4  # a longer comment shows its language well enough to have been routed rightly
+_MOST_WORDS = 6  # longer text seldom passes for ours. Higher withholds more flags on English with odd spellings.
 
 
 def without_foreign_flags(
