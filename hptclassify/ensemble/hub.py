@@ -59,7 +59,7 @@ def fetch_base(name: str) -> Path:
         import huggingface_hub as hub
 
         with _downloading(name, "tokenizer"):
-            hub.snapshot_download(name, revision=folder.name, allow_patterns=_BASE_FILES)
+            hub.snapshot_download(name, revision=folder.name, allow_patterns=_BASE_FILES, max_workers=1)
     return folder
 
 
