@@ -105,7 +105,7 @@ class Reader:
             for number, record in records:
                 parts.append("\n" * (number - line) + record + "\n")
                 length, line = length + len(record), max(number, line) + 1
-                if length > self.size // 2 or starved():
+                if length > self.size * 0.9 or starved():  # fuller blocks make fuller batches
                     yield from cut()
                     parts, length = [], 0
         except DataError:
