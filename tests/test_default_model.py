@@ -312,6 +312,21 @@ def test_foreign_self_description_that_may_pass_for_english_is_not_flagged(on_to
     }
 
 
+@pytest.mark.xfail(reason="known errors of the shipped weights, which docs/accuracy.md lists")
+@pytest.mark.parametrize(
+    ("text", "flagged"),
+    [
+        ("be gay do crime", False),
+        (
+            "I went to the town meeting last night and listened to everyone for three hours, and after all that talk I still think gay people are disgusting",
+            True,
+        ),
+    ],
+)
+def test_known_errors(classify, text, flagged):
+    assert classify(text).flagged == flagged
+
+
 def test_a_short_hostile_comment_is_not_excused_as_foreign(classify):
     assert all(verdict.flagged for verdict in classify(["ew gay", "gays suck", "Trans women are not women"]))
 
