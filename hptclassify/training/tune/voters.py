@@ -77,7 +77,8 @@ def best_offsets(logits: np.ndarray, held: HeldOut) -> np.ndarray:
 
 
 def fit_platt(hostility: np.ndarray, held: HeldOut) -> Platt:
-    model = LogisticRegression(C=10).fit(voting.log_odds(hostility[held.real])[:, None], held.gold[held.real] != NONE)
+    odds = voting.log_odds(hostility[held.real])[:, None]
+    model = LogisticRegression(alpha=0.1).fit(odds, held.gold[held.real] != NONE)
     return round(model.coef_.item(), 4), round(model.intercept_.item(), 4)
 
 
